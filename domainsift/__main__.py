@@ -1,0 +1,3 @@
+from domainsift.cli import main
+
+main()

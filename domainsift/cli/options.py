@@ -1,0 +1,49 @@
+"""The options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, *names: str, panel: str | None = None, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, metavar=metavar)
+
+
+def _column(role: str) -> Any:
+    return option(f"The column of {role}s, if not named {role}.", panel="Columns", metavar="NAME")
+
+
+Pool = Annotated[
+    list[Path],
+    typer.Argument(help="Files, folders or globs: JSON Lines, CSV, TSV, Parquet or text."),
+]
+TextColumn = Annotated[str | None, _column("text")]
+LabelColumn = Annotated[str | None, _column("label")]
+DomainColumn = Annotated[str | None, _column("domain")]
+
+Representation = Annotated[str, option("How documents become vectors: terms.", metavar="NAME")]
+Metric = Annotated[str, option("js, kl, chi2, cosine or proxy-a.", metavar="NAME")]
+Seed = Annotated[int, option("Seeds every random choice.")]
+Device = Annotated[str, option("auto, cpu, cuda or cuda:N.", metavar="NAME")]
+Json = Annotated[bool, option("Print the whole result and its settings as JSON.", "--json")]
+Quiet = Annotated[bool, option("Show no progress and no summary.", "--quiet", "-q")]
+
+SubsetSize = Annotated[int, option("s: the rows in a subset.", panel="Tuning")]
+Subsets = Annotated[int, option("m: the subsets drawn in each round.", panel="Tuning")]
+Smoothing = Annotated[
+    float, option("For kl and chi2: the share of the target spread over all terms.", panel="Tuning")
+]
+VocabularySize = Annotated[int, option("How many of the most frequent words count.", panel="Terms")]
+StopWords = Annotated[
+    str, option("auto, english, none, or a file of words.", panel="Terms", metavar="LIST")
+]
+MinWordLength = Annotated[int, option("Drop words with fewer characters.", panel="Terms")]
+Placeholders = Annotated[
+    bool,
+    option("Make URLs, @names and #tags one word each.", "--placeholders", panel="Terms"),
+]
+
+
+def stop_list(choice: str) -> str | Path:
+    return choice if choice in ("auto", "english", "none") else Path(choice)

@@ -1,0 +1,81 @@
+"""Standard error and standard output: progress, mistakes and data."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from domainsift import workers
+from domainsift.errors import InputError
+
+_SECONDS_BEFORE_BAR = 0.7
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def console() -> Console:
+    """Users' names and texts are printed, so nothing is read as markup."""
+    return Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def inert(text: str) -> str:
+    """Spell out the characters that a terminal would obey, as JSON would."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+@contextmanager
+def explaining_mistakes(context: typer.Context) -> Iterator[None]:
+    """End with the message alone and status 2, naming options where it names arguments."""
+    options = {parameter.name: parameter.opts[0] for parameter in context.command.params}
+    try:
+        yield
+    except (InputError, OSError) as error:
+        message = re.sub(r"`(\w+)`", lambda found: options.get(found[1], found[0]), str(error))
+        print(f"Error: {inert(message)}", file=sys.stderr)
+        raise typer.Exit(2) from None
+
+
+@contextmanager
+def progress_bar(quiet: bool) -> Iterator[workers.Progress | None]:
+    """A bar that appears only on a terminal, and only once the work proves long."""
+    if quiet or not console().is_terminal:
+        yield None
+        return
+    columns = TextColumn("{task.description:<10}"), BarColumn(), TaskProgressColumn()
+    bar = Progress(*columns, console=console(), transient=True, redirect_stdout=False)
+    task, began = bar.add_task("", total=1), None
+
+    def report(step: str, share: float) -> None:
+        nonlocal began
+        began = began or time.monotonic()
+        bar.update(task, description=step, completed=share)
+        if time.monotonic() - began > _SECONDS_BEFORE_BAR:
+            bar.start()
+
+    try:
+        yield report
+    finally:
+        bar.stop()
+
+
+def print_json(data: bytes) -> None:
+    """Write JSON or JSON Lines to standard output."""
+    if sys.stdout.isatty():
+        lines = data.decode(errors="replace").split("\n")
+        data = "\n".join(map(inert, lines)).encode()
+    try:
+        unwritten = memoryview(data)
+        while unwritten:
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes again at exit, and would report the same failure with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(141) from None
+        raise InputError(f"Standard output cannot be written: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Files and tables in, rows out: tokens, vocabulary and counts. No torch."""

@@ -1,0 +1,83 @@
+"""What a cell means as a text, a label or a domain, whatever type it came in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+MISSING = -1
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_to_json = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_json(value: Any) -> bytes:
+    return _to_json(value)
+
+
+def as_string(value: Any) -> str:
+    """A cell as a CSV file would hold it."""
+    if isinstance(value, str):
+        return str(value)
+    if is_missing(value):
+        return ""
+    if isinstance(value, list | tuple | dict | bytes):
+        return as_json(value).decode()
+    return str(value)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        raise TypeError(f"the text is a {type(value).__name__}, not a string")
+    return value.decode() if isinstance(value, bytes) else as_string(value)
+
+
+def _category_name(cell: str) -> str:
+    """One name for 1, "1" and 1.0, and for the spellings of true."""
+    name = cell.strip()
+    if whole := _WHOLE_NUMBER.fullmatch(name):
+        return whole[1]
+    return name.lower() if name.lower() in ("true", "false") else name
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A label or a domain for each row, as an index into sorted names, or `MISSING`."""
+
+    codes: np.ndarray
+    names: list[str]
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Categories":
+        cells = [value if type(value) is str else as_string(value) for value in values]
+        name_of = {cell: _category_name(cell) for cell in set(cells)}
+        names = sorted(set(name_of.values()) - {""})
+        code_of_name = {name: code for code, name in enumerate(names)}
+        code_of = {cell: code_of_name.get(name, MISSING) for cell, name in name_of.items()}
+        return cls(np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)), names)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Categories"]) -> "Categories":
+        names = sorted({name for part in parts for name in part.names})
+        code_of = {name: code for code, name in enumerate(names)}
+        codes = [
+            np.array([*map(code_of.get, part.names), MISSING], np.int32)[part.codes]
+            for part in parts
+        ]
+        return cls(np.concatenate([np.empty(0, np.int32), *codes]), names)
+
+    def counts(self, rows: np.ndarray) -> dict[str | None, int]:
+        """How many of these rows have each name, most first. None stands for missing."""
+        counts = np.bincount(self.codes[rows] - MISSING)
+        names = [None, *self.names]
+        order = np.argsort(-counts, kind="stable")
+        return {names[code]: int(counts[code]) for code in order if counts[code]}

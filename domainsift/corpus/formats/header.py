@@ -1,0 +1,84 @@
+"""Working out how a table is written: its header line, its separator and its quoting."""
+
+import csv
+import importlib.util
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from domainsift.corpus.columns import Columns, plain_name
+from domainsift.corpus.streams import LONGEST_LINE
+
+SEPARATORS = "\t,;|"
+LINES_SEARCHED = 50
+
+_QUOTED_FIELD = re.compile(r'"[^"]*(?:""[^"]*)*"')
+
+
+@cache
+def private_csv() -> Any:
+    """An instance of the `csv` parser of our own, because its limit on fields is process-wide."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(LONGEST_LINE)
+    return module
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header_line: int = 0  # counted from 1
+    names: tuple[str, ...] = ()
+    quoted: bool = True
+    spaced: bool = False  # a space follows each separator
+
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
+        return private_csv().reader(
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    return next(Layout(separator).reader([line], strict=False), [])
+
+
+def find_header(lines: list[str], columns: Columns) -> Layout | None:
+    """The first line that names the text column, with nothing above it but titles."""
+    wanted = {plain_name(name) for name in columns.text_names}
+    for index, line in enumerate(lines):
+        for separator in SEPARATORS if any(map(line.__contains__, SEPARATORS)) else ",":
+            names = split_line(line, separator)
+            if wanted.isdisjoint(map(plain_name, names)):
+                continue
+            above = [_filled(split_line(title, separator)) for title in lines[:index]]
+            # A row as full as this one is the real header, and "text" is only a value under it.
+            if above and above[-1] and max(above) >= _filled(names) and lines[0][:4] != "sep=":
+                return None
+            spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+            layout = Layout(separator, index + 1, spaced=spaced)
+            return replace(layout, names=tuple(next(layout.reader([line], strict=False))))
+    return None
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def quotes_are_text(lines: Iterator[str], tabs: int) -> bool:
+    """Whether every line of a TSV is a row, and holds quotes that no quoting would write."""
+    stray_quote = False
+    for line in lines:
+        if line.count("\t") != tabs and not line.isspace():
+            return False
+        if not stray_quote and '"' in line:
+            fields = line.rstrip("\r\n").split("\t")
+            stray_quote = any('"' in cell and not _QUOTED_FIELD.fullmatch(cell) for cell in fields)
+    return stray_quote

@@ -1,0 +1,113 @@
+"""Parquet. A row's location is its number."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from domainsift.corpus.cells import as_string
+from domainsift.corpus.columns import Columns
+from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record
+from domainsift.corpus.streams import BLOCK_BYTES, reading
+from domainsift.errors import InputError
+
+
+class ArrowRecord(dict[str, Any]):
+    """A row that remembers its Arrow table, so that Parquet output keeps its types."""
+
+    def __init__(self, values: Record, table: Any, index: int) -> None:
+        super().__init__(values)
+        self.table = table
+        self.index = index
+
+
+class Parquet(FileSource):
+    row_word = "row"
+
+    @contextmanager
+    def _file(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with reading(self) as (stream, _):
+            try:
+                seekable = stream if stream.seekable() else pa.BufferReader(stream.read())
+                yield pq.ParquetFile(seekable, buffer_size=BLOCK_BYTES, pre_buffer=False)
+            except (pa.ArrowException, UnicodeDecodeError) as error:
+                raise InputError(f"{self.name} is not a whole Parquet file: {error}") from None
+
+    def batches(self) -> Iterator[Batch]:
+        with self._file() as file:
+            roles = self.columns.require(file.schema_arrow.names, self.name)
+            done = 0
+            for rows in file.iter_batches(BATCH_ROWS, columns=list(set(roles.values()))):
+                cells = {role: rows[name].to_pylist() for role, name in roles.items()}
+                numbers = range(done + 1, done + 1 + len(rows))
+                done += len(rows)
+                yield self.batch(cells, numbers, done / file.metadata.num_rows)
+
+    def fetch(self, locations: np.ndarray) -> list[Record]:
+        import pyarrow as pa
+
+        with self._file() as file:
+            sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
+            starts = np.cumsum([1, *sizes])
+            parts = []
+            for group in np.unique(np.searchsorted(starts, locations, "right") - 1).tolist():
+                start = starts[group]
+                for rows in file.iter_batches(BATCH_ROWS, row_groups=[group]):
+                    first, last = np.searchsorted(locations, [start, start + len(rows)])
+                    parts.append(_take(rows, locations[first:last] - start))
+                    start += len(rows)
+        table = pa.Table.from_batches(parts)
+        return [ArrowRecord(row, table, index) for index, row in enumerate(table.to_pylist())]
+
+
+def _take(table: Any, indices: Any) -> Any:
+    """Like `table.take`, which imports pandas in order to read a NumPy array."""
+    import pyarrow as pa
+
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))
+
+
+def _rejoined(records: list[Record]) -> Any:
+    """The rows straight from their Arrow tables, or None unless they share their types."""
+    import pyarrow as pa
+
+    rows = [record for record in records if isinstance(record, ArrowRecord)]
+    if len(rows) < len(records):
+        return None
+    tables = {id(row.table): row.table for row in rows}
+    starts = dict(zip(tables, np.cumsum([0, *map(len, tables.values())]), strict=False))
+    try:
+        joined = pa.concat_tables(tables.values(), promote_options="default")
+    except pa.ArrowException:
+        return None
+    return _take(joined, [starts[id(row.table)] + row.index for row in rows])
+
+
+def _column(values: list[Any]) -> Any:
+    """Parquet allows one type a column, so values of mixed types are written as strings."""
+    import pyarrow as pa
+
+    kinds = {float if type(value) is int else type(value) for value in values if value is not None}
+    try:
+        if len(kinds) <= 1 and "struct<>" not in str((column := pa.array(values)).type):
+            return column
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array([None if value is None else as_string(value) for value in values], pa.string())
+
+
+def write(records: list[Record], stream: BinaryIO, columns: Columns) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = _rejoined(records)
+    if table is None:
+        names = dict.fromkeys(chain.from_iterable(records))
+        table = pa.table({str(name): _column([row.get(name) for row in records]) for name in names})
+    pq.write_table(table, stream)

@@ -1,0 +1,98 @@
+"""From what a user names as a corpus to the sources that it stands for."""
+
+import glob
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from domainsift.corpus.columns import Columns
+from domainsift.corpus.formats import (
+    KNOWN_ENDINGS,
+    format_of,
+    has_known_format,
+    without_compression,
+)
+from domainsift.corpus.memory import MemorySource
+from domainsift.corpus.source import Source
+from domainsift.errors import InputError
+
+
+def paths_in(corpus: Any) -> list[Path] | None:
+    """The paths that `corpus` names, or None if it is text or a table.
+
+    A list of strings is text, unless each is a folder's path or the name of a data file.
+    """
+    if isinstance(corpus, str | os.PathLike):
+        return [Path(corpus)]
+    if isinstance(corpus, list | tuple) and corpus and all(map(_is_path, corpus)):
+        return [Path(item) for item in corpus]
+    return None
+
+
+def _is_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if os.path.isdir(item):
+        return "/" in item or os.sep in item
+    is_plausible = os.path.isfile(item) or (len(item.split()) == 1 and "://" not in item)
+    return is_plausible and has_known_format(Path(item))
+
+
+def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list[Source]:
+    """`given` may hold a `label` and a `domain` for each row of a corpus in memory."""
+    given = {role: values for role, values in given.items() if values is not None}
+    paths = paths_in(corpus)
+    if paths is None:
+        return [MemorySource(name, corpus, columns, given)]
+    for role in given:
+        raise InputError(f"`{role}s` goes with texts in memory. For files, use `{role}_column`.")
+    files = [file for path in paths for file in _files(path)]
+    return [
+        format_of(file).open(file, columns, domain)
+        for file, domain in zip(files, _domain_names(files), strict=True)
+    ]
+
+
+def _files(path: Path) -> list[Path]:
+    if os.path.isfile(path):
+        return [path]
+    if os.path.isdir(path):
+        files = _data_files(path)
+        if not files:
+            raise InputError(f"The folder {path} holds no data files. These are: {KNOWN_ENDINGS}.")
+        return files
+    if os.path.exists(path):
+        raise InputError(f"{path} is not a regular file. Rows are read twice, so save them first.")
+    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
+    files = [
+        file
+        for match in matches
+        for file in (_data_files(match) if match.is_dir() else filter(has_known_format, [match]))
+    ]
+    if not files:
+        raise InputError(f"No data file or folder matches {str(path)[:200]!r}. Check the path.")
+    return list(dict.fromkeys(files))
+
+
+def _data_files(folder: Path) -> list[Path]:
+    files = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if path.is_dir():
+            files += _data_files(path)
+        elif has_known_format(path):
+            files.append(path)
+    return files
+
+
+def _domain_names(files: list[Path]) -> list[str]:
+    """Each file's stem. Files in different folders that share a stem get their folder too."""
+    places = [without_compression(file.absolute()).with_suffix("") for file in files]
+    uses = Counter(place.name for place in set(places))
+    common = os.path.commonpath([place.parent for place in places])
+    return [
+        place.name if uses[place.name] == 1 else place.relative_to(common).as_posix()
+        for place in places
+    ]

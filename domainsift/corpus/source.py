@@ -1,0 +1,86 @@
+"""What every file format and in-memory table offers: rows in batches, and chosen rows again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from domainsift.corpus.cells import as_text
+from domainsift.corpus.columns import Columns
+from domainsift.corpus.scripts import fold_and_encode
+from domainsift.errors import InputError
+
+Record = dict[Any, Any]
+BATCH_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Batch:
+    texts: list[bytes]  # folded for the tokeniser
+    labels: Sequence[Any] | None  # None without such a column
+    domains: Sequence[Any] | None
+    locations: np.ndarray  # what `fetch` needs to find each row again
+    share_read: float
+
+
+class Source(ABC):
+    row_word = "line"
+
+    def __init__(self, name: str, columns: Columns, domain: str = "") -> None:
+        self.name = name
+        self.columns = columns
+        self.domain = domain  # for rows that name none
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]: ...
+
+    @abstractmethod
+    def fetch(self, locations: np.ndarray) -> list[Record]:
+        """The whole rows at these locations, which ascend."""
+
+    def error(self, number: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, {self.row_word} {number}: {problem}")
+
+    def batch(
+        self,
+        cells: Mapping[str, Sequence[Any]],
+        numbers: Sequence[int],
+        share_read: float,
+        locations: np.ndarray | None = None,
+    ) -> Batch:
+        """Make a batch of cells by role. Rows are located by their numbers, unless told otherwise."""
+        try:
+            texts = fold_and_encode([t if type(t) is str else as_text(t) for t in cells["text"]])
+        except (TypeError, UnicodeError):
+            for number, text in zip(numbers, cells["text"], strict=True):
+                self._check_text(number, text)
+            raise
+        locations = np.array(numbers, np.int64) if locations is None else locations
+        return Batch(texts, cells.get("label"), cells.get("domain"), locations, share_read)
+
+    def _check_text(self, number: int, text: Any) -> None:
+        try:
+            as_text(text).encode()
+        except TypeError as error:
+            raise self.error(number, f"{error}. Name another with `text_column`.") from None
+        except UnicodeError as error:
+            problem = f"the text is not valid Unicode ({error.reason}). Mend or remove it."  # type: ignore[attr-defined]
+            raise self.error(number, problem) from None
+
+
+class FileSource(Source):
+    def __init__(self, path: Path, columns: Columns, domain: str) -> None:
+        super().__init__(str(path), columns, domain)
+        self.path = path.absolute()
+        self.size, self._modified = self._state()
+
+    def _state(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+    def check_unchanged(self) -> None:
+        if not self.path.exists() or self._state() != (self.size, self._modified):
+            raise InputError(f"{self.name} has changed since it was read. Select again.")

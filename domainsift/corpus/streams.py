@@ -1,0 +1,67 @@
+"""Opening files, plain or compressed, as bytes or as lines of text."""
+
+import codecs
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from domainsift.corpus.source import FileSource
+from domainsift.errors import InputError
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+BLOCK_BYTES = 1 << 20
+LONGEST_LINE = 64 << 20
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODING_SAMPLE = 8 << 20
+
+
+def compression_of(path: Path) -> str | None:
+    return COMPRESSIONS.get(path.suffix.lower())
+
+
+@contextmanager
+def reading(source: FileSource) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+    """Yield the file's bytes, decompressed, and a function that tells the share read so far."""
+    try:
+        with source.path.open("rb") as file:
+            stream: BinaryIO = file
+            if compression := compression_of(source.path):
+                import pyarrow as pa
+
+                stream = io.BufferedReader(pa.CompressedInputStream(file, compression))
+            yield stream, lambda: file.tell() / max(source.size, 1)
+    except OSError as error:
+        raise InputError(f"{source.name} cannot be read: {error.strerror or error}.") from None
+
+
+def line_too_long(source: FileSource, number: int) -> InputError:
+    return source.error(number, f"the line is over the limit of {LONGEST_LINE >> 20} MB. Split it.")
+
+
+def text_lines(source: FileSource) -> Iterator[tuple[list[str], float]]:
+    """Yield blocks of lines, with their line ends, and the share of the file read."""
+    import chardet
+
+    with reading(source) as (stream, share_read):
+        data = stream.read(_ENCODING_SAMPLE)
+        guess = chardet.detect(data, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)
+        encoding = "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
+        decoder = codecs.getincrementaldecoder(encoding)()
+        unfinished, number = "", 1
+        while data or unfinished or decoder.getstate()[0]:
+            try:
+                text = unfinished + decoder.decode(data, final=not data)
+            except UnicodeDecodeError as error:
+                before = unfinished + error.object[: error.start].decode(error.encoding, "replace")
+                problem = f"this is not valid {encoding} text. Save the file as UTF-8."
+                raise source.error(number + before.count("\n"), problem) from None
+            lines = io.StringIO(text, newline="").readlines()
+            unfinished = lines.pop() if data and lines else ""
+            number += len(lines)
+            if len(unfinished) > LONGEST_LINE:
+                raise line_too_long(source, number)
+            yield lines, share_read()
+            data = stream.read(max(BLOCK_BYTES, len(unfinished) // 2))

@@ -1,0 +1,128 @@
+"""Choosing a vocabulary: the most frequent terms of some rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from numpy import uint64
+
+from domainsift.corpus.compiled import KeyIndex, compiled
+from domainsift.corpus.pool import Shard
+from domainsift.corpus.terms import TermRule, pair_key
+from domainsift.corpus.tokens import Tokens
+from domainsift.workers import Workers
+
+Part = tuple[Shard, np.ndarray]
+"""A shard, and some rows of it."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    rule: TermRule
+    keys: np.ndarray  # one a column, ascending, so the order owes nothing to the shards
+    frequencies: np.ndarray  # in the rows that the vocabulary was chosen from
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def columns(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
+
+@dataclass(frozen=True)
+class _Tally:
+    keys: np.ndarray
+    counts: np.ndarray
+    terms: np.ndarray  # a word's id, or for a pair (first id + 1) << 32 | second id
+
+
+def choose_vocabulary(
+    parts: Sequence[Part],
+    rule: TermRule,
+    workers: Workers,
+    size: int | None = None,
+    min_count: int = 1,
+) -> Vocabulary:
+    """The `size` most frequent terms, or all. Ties go to the alphabetically earlier term."""
+    tallies = list(workers.map(partial(_tally, rule), parts))
+    keys = np.concatenate([tally.keys for tally in tallies])
+    index = KeyIndex(keys)
+    totals = np.bincount(index.ids, np.concatenate([tally.counts for tally in tallies]))
+    chosen = np.flatnonzero(totals >= min_count)
+    if size is not None and len(chosen) > size:
+        least = np.partition(totals, -size)[-size]
+        chosen, tied = np.flatnonzero(totals > least), np.flatnonzero(totals == least)
+        spellings = _spell(index.firsts[tied], parts, tallies)
+        alphabetical = sorted(range(len(tied)), key=spellings.__getitem__)
+        chosen = np.r_[chosen, tied[alphabetical[: size - len(chosen)]]]
+    keys = keys[index.firsts[chosen]]
+    order = np.argsort(keys)
+    return Vocabulary(rule, keys[order], totals[chosen[order]])
+
+
+def _spell(positions: np.ndarray, parts: Sequence[Part], tallies: list[_Tally]) -> list[str]:
+    """The terms at these ascending positions of the tallies, laid end to end."""
+    starts = np.cumsum([0, *(len(tally.keys) for tally in tallies)])
+    groups = np.split(positions, np.searchsorted(positions, starts[1:-1]))
+    spellings = []
+    for (shard, _), tally, start, group in zip(parts, tallies, starts, groups, strict=False):
+        first, second = np.divmod(tally.terms[group - start], 1 << 32)
+        for before, word in zip(first.tolist(), second.tolist(), strict=True):
+            prefix = shard.tokens.word(before - 1) + " " if before else ""
+            spellings.append(prefix + shard.tokens.word(word))
+    return spellings
+
+
+def _tally(rule: TermRule, part: Part) -> _Tally:
+    tokens, rows = part[0].tokens, part[1]
+    kept = rule.kept_words(tokens)
+    counts = np.zeros(len(kept), np.int64)
+    _tally_words(tokens.ids, tokens.offsets, rows, counts)
+    words = np.flatnonzero(kept & (counts > 0))
+    tally = _Tally(tokens.word_keys[words], counts[words], words)
+    if not rule.pairs:
+        return tally
+    pairs = _tally_pairs(tokens, rows, kept, int(tally.counts.sum()))
+    return _Tally(
+        np.r_[tally.keys, pairs.keys], np.r_[tally.counts, pairs.counts], np.r_[words, pairs.terms]
+    )
+
+
+def _tally_pairs(tokens: Tokens, rows: np.ndarray, kept: np.ndarray, words: int) -> _Tally:
+    pairs = np.empty(words + 1, np.int64)
+    found = _list_pairs(tokens.ids, tokens.offsets, rows, kept, pairs)
+    pairs, counts = np.unique(pairs[:found], return_counts=True)
+    keys = np.empty(len(pairs), np.uint64)
+    _key_pairs(pairs, tokens.word_keys, keys)
+    return _Tally(keys, counts, pairs)
+
+
+@compiled
+def _tally_words(ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for row in rows:
+        for position in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            out[uint64(ids[position])] += 1
+
+
+@compiled
+def _list_pairs(
+    ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray, kept: np.ndarray, out: np.ndarray
+) -> int:
+    found = 0
+    for row in rows:
+        previous = 0
+        for position in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            word = ids[position]
+            if kept[uint64(word)]:
+                out[uint64(found)] = previous << 32 | word
+                found += previous > 0
+                previous = word + 1
+    return found
+
+
+@compiled
+def _key_pairs(pairs: np.ndarray, word_keys: np.ndarray, out: np.ndarray) -> None:
+    for position, pair in enumerate(pairs):
+        out[position] = pair_key(word_keys[(pair >> 32) - 1], word_keys[pair & 0xFFFFFFFF])

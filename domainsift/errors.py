@@ -1,0 +1,19 @@
+"""The error for a user's mistake."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """Input or settings that cannot be used. The message gives the cause and the cure.
+
+    A message puts an argument's name in backticks, and the command line shows it as an option.
+    """
+
+
+def choose(kind: str, name: str, table: Mapping[str, T]) -> T:
+    if name not in table:
+        raise InputError(f"There is no {kind} named {name!r}. Choose from: {', '.join(table)}.")
+    return table[name]

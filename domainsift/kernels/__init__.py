@@ -1,0 +1,33 @@
+"""Tensors in, tensors out, on whichever device they are on."""
+
+from domainsift.kernels.distances import (
+    ChiSquare,
+    Cosine,
+    Distance,
+    JensenShannon,
+    KullbackLeibler,
+    chi_square,
+    cosine_distance,
+    jensen_shannon,
+    kullback_leibler,
+    smoothed,
+)
+from domainsift.kernels.ranking import lowest
+from domainsift.kernels.rows import Rows
+from domainsift.kernels.subsets import SubsetSearch
+
+__all__ = [
+    "ChiSquare",
+    "Cosine",
+    "Distance",
+    "JensenShannon",
+    "KullbackLeibler",
+    "Rows",
+    "SubsetSearch",
+    "chi_square",
+    "cosine_distance",
+    "jensen_shannon",
+    "kullback_leibler",
+    "lowest",
+    "smoothed",
+]

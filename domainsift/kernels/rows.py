@@ -1,0 +1,134 @@
+"""The one type that represented documents travel in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, pad
+
+BLOCK_ENTRIES = 1 << 18  # a block's float64 temporaries stay in the CPU's cache
+_SCRATCH_CELLS = 1 << 22
+
+
+def _offsets_of(sizes: Tensor) -> Tensor:
+    return pad(sizes.cumsum(0), (1, 0))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A matrix in CSR form: row i has the entries from `offsets[i]` to `offsets[i + 1]`."""
+
+    offsets: Tensor  # int64
+    columns: Tensor  # int32, in any order within a row
+    values: Tensor
+    width: int
+
+    @classmethod
+    def from_dense(cls, matrix: Tensor) -> "Rows":
+        present = matrix != 0
+        columns = present.nonzero()[:, 1].int()
+        return cls(_offsets_of(present.sum(1)), columns, matrix[present], matrix.shape[1])
+
+    @classmethod
+    def stacked(cls, blocks: Sequence["Rows"]) -> "Rows":
+        return cls(
+            _offsets_of(torch.cat([block.sizes() for block in blocks])),
+            torch.cat([block.columns for block in blocks]),
+            torch.cat([block.values for block in blocks]),
+            blocks[0].width,
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def device(self) -> torch.device:
+        return self.values.device
+
+    def sizes(self) -> Tensor:
+        return self.offsets.diff()
+
+    def with_values(self, values: Tensor) -> "Rows":
+        return replace(self, values=values)
+
+    def per_entry(self, by_row: Tensor) -> Tensor:
+        """Repeat each row's value for each of its entries."""
+        rows = torch.repeat_interleave(self.sizes().int(), output_size=len(self.values))
+        return by_row.index_select(0, rows)
+
+    def row_sums(self, by_entry: Tensor) -> Tensor:
+        return torch.segment_reduce(by_entry, "sum", offsets=self.offsets, unsafe=True)
+
+    def column_sums(self) -> Tensor:
+        sums = torch.zeros(self.width, dtype=torch.float64, device=self.device)
+        for block in self.blocks():
+            sums.scatter_add_(0, block.columns.long(), block.values.double())
+        return sums
+
+    def __matmul__(self, matrix: Tensor) -> Tensor:
+        return embedding_bag(
+            self.columns,
+            matrix.contiguous(),
+            self.offsets.to(self.columns.dtype),
+            mode="sum",
+            per_sample_weights=self.values.to(matrix.dtype),
+            include_last_offset=True,
+        )
+
+    def unit_length(self) -> "Rows":
+        norms = self.row_sums(self.values.square()).sqrt()
+        return self.with_values(self.values / self.per_entry(norms.where(norms > 0, 1)))
+
+    def take(self, rows: Tensor) -> "Rows":
+        starts = self.offsets[rows]
+        sizes = self.offsets[rows + 1] - starts
+        offsets = _offsets_of(sizes)
+        entries = torch.repeat_interleave(starts - offsets[:-1], sizes)
+        entries += torch.arange(len(entries), device=self.device)
+        columns, values = (
+            self.columns.index_select(0, entries),
+            self.values.index_select(0, entries),
+        )
+        return Rows(offsets, columns, values, self.width)
+
+    def blocks(self, entries: int = BLOCK_ENTRIES, rows: int | None = None) -> Iterator["Rows"]:
+        """Views of consecutive rows, with about so many entries, and at most so many rows."""
+        rows = rows or max(len(self), 1)
+        if len(self.values) <= entries and len(self) <= rows:
+            yield self
+            return
+        marks = torch.arange(0, len(self.values), entries, device=self.device)
+        cuts = {*torch.searchsorted(self.offsets, marks).tolist(), *range(0, len(self), rows)}
+        for start, end in pairwise(sorted({*cuts, len(self)})):
+            first, last = int(self.offsets[start]), int(self.offsets[end])
+            offsets = self.offsets[start : end + 1] - first
+            yield Rows(offsets, self.columns[first:last], self.values[first:last], self.width)
+
+    def pooled(self, bounds: Tensor) -> "Rows":
+        """The sum of each run of rows, from `bounds[i]` to `bounds[i + 1]`, in float64.
+
+        A column's sum goes to one of its entries, and the others stay as zeros.
+        """
+        runs = replace(self, offsets=self.offsets[bounds])
+        blocks = runs.blocks(rows=max(1, _SCRATCH_CELLS // self.width))
+        return runs.with_values(torch.cat([block._merged_values() for block in blocks]))
+
+    def _merged_values(self) -> Tensor:
+        cells = self.per_entry(torch.arange(len(self), device=self.device) * self.width)
+        cells += self.columns
+        # Only cells that are written get read, so the scratch needs no clearing.
+        owners = cells.new_empty(len(self) * self.width, dtype=torch.int32)
+        owners.scatter_(0, cells, torch.arange(len(cells), dtype=torch.int32, device=self.device))
+        sums = self.values.new_zeros(len(cells), dtype=torch.float64)
+        return sums.scatter_add_(0, owners.index_select(0, cells).long(), self.values.double())
+
+    def sum_by(self, groups: Tensor) -> tuple[Tensor, "Rows"]:
+        """The distinct groups, ascending, and the sum of the rows of each."""
+        groups, order = groups.sort(stable=True)
+        distinct, sizes = groups.unique_consecutive(return_counts=True)
+        sums = self.take(order).pooled(_offsets_of(sizes))
+        present = sums.values != 0
+        offsets = _offsets_of(present)[sums.offsets]
+        return distinct, Rows(offsets, sums.columns[present], sums.values[present], self.width)

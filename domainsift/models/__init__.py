@@ -1,0 +1,1 @@
+"""What is fitted: representations, classifiers, and the metrics that rest on them."""

@@ -1,0 +1,70 @@
+"""The metrics by which a row, a subset or a domain is near a target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+
+from domainsift.kernels import (
+    ChiSquare,
+    Cosine,
+    Distance,
+    JensenShannon,
+    KullbackLeibler,
+    Rows,
+    smoothed,
+)
+from domainsift.kernels.distances import MassOutside
+from domainsift.models.linear import fit_logistic
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a metric may be fitted on."""
+
+    target: Rows
+    sample_pool: Callable[[int], Rows]
+    smoothing: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A group of rows is at `distance` of the sum of their `histograms`."""
+
+    distance: Distance
+    histograms: Callable[[Rows], Rows] = lambda rows: rows
+
+
+def _plain(distance: type[Distance], evidence: Evidence) -> Metric:
+    return Metric(distance(evidence.target.column_sums()))
+
+
+def _smoothed(distance: type[Distance], evidence: Evidence) -> Metric:
+    return Metric(distance(smoothed(evidence.target.column_sums(), evidence.smoothing)))
+
+
+def _proxy_a(evidence: Evidence) -> Metric:
+    """A row's histogram is its odds of being from the pool and from the target.
+
+    So the distance of a group is the mean probability that its rows are from the pool.
+    """
+    target = evidence.target
+    model = fit_logistic(evidence.sample_pool(len(target)).unit_length(), target.unit_length())
+
+    def histograms(rows: Rows) -> Rows:
+        log_odds = model(rows.unit_length())
+        # A row with no known term shows nothing of the target, whatever the bias says.
+        log_odds = log_odds.where(rows.sizes()[:, None] > 0, -torch.inf)
+        return Rows.from_dense(torch.cat([-log_odds, log_odds], 1).sigmoid())
+
+    return Metric(MassOutside(torch.tensor([0, 1], device=target.device)), histograms)
+
+
+METRICS: dict[str, Callable[[Evidence], Metric]] = {
+    "js": partial(_plain, JensenShannon),
+    "kl": partial(_smoothed, KullbackLeibler),
+    "chi2": partial(_smoothed, ChiSquare),
+    "cosine": partial(_plain, Cosine),
+    "proxy-a": _proxy_a,
+}

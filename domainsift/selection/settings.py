@@ -1,0 +1,52 @@
+"""The settings of a selection."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+
+from domainsift.errors import InputError
+
+_LEAST = {
+    "n": 1,
+    "seed": 0,
+    "subset_size": 1,
+    "subsets": 1,
+    "vocabulary_size": 1,
+    "min_word_length": 1,
+}
+MOST_DRAWS_A_ROUND = 200_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`domainsift.select` describes each."""
+
+    n: int
+    method: str
+    representation: str
+    metric: str
+    seed: int
+    device: str
+    balance_labels: bool
+    keep_duplicates: bool
+    subset_size: int
+    subsets: int
+    smoothing: float
+    vocabulary_size: int
+    stop_words: str | tuple[str, ...]
+    min_word_length: int
+    placeholders: bool
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value, least = getattr(self, field.name), _LEAST.get(field.name)
+            if least is None:
+                continue
+            if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+                rule = f"a whole number of at least {least}"
+                raise InputError(f"`{field.name}` must be {rule}. Got {value!r}.")
+            object.__setattr__(self, field.name, int(value))
+        if not isinstance(self.smoothing, Real) or not 1e-12 <= self.smoothing < 1:
+            raise InputError(f"`smoothing` must be above 0 and below 1. Got {self.smoothing!r}.")
+        if self.subsets * min(self.subset_size, self.n) > MOST_DRAWS_A_ROUND:
+            limit = f"{MOST_DRAWS_A_ROUND:,}"
+            raise InputError(f"`subsets` times `subset_size` must be at most {limit}. Lower one.")

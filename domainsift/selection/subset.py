@@ -1,0 +1,63 @@
+"""Paper 1's Algorithm 1: keep the nearest of m random subsets, remove it, and repeat."""
+
+import numpy as np
+
+from domainsift.kernels import SubsetSearch
+from domainsift.selection.job import Job, Picks, Target
+from domainsift.selection.shares import Picker
+
+
+def draw_subsets(rng: np.random.Generator, population: int, size: int, count: int) -> np.ndarray:
+    """`count` independent, uniform subsets of `range(population)`, each ascending."""
+    if population < 3 * size:
+        everyone = np.broadcast_to(np.arange(population, dtype=np.int32), (count, population))
+        return np.sort(rng.permuted(everyone, axis=1)[:, :size])
+    subsets = rng.integers(population, size=(count, size), dtype=np.int32)
+    unsure, block = np.arange(count), subsets
+    while len(unsure):
+        block.sort()
+        if block is not subsets:
+            subsets[unsure] = block
+        flat = block.ravel()
+        repeats = np.flatnonzero(flat[1:] == flat[:-1]) + 1
+        repeats = repeats[repeats % size != 0]
+        flat[repeats] = rng.integers(population, size=len(repeats), dtype=np.int32)
+        redrawn = np.unique(repeats // size)
+        unsure, block = unsure[redrawn], block[redrawn]
+    return subsets
+
+
+def search_subsets(
+    search: SubsetSearch, job: Job, rng: np.random.Generator, members: np.ndarray, count: int
+) -> Picks:
+    """Pick `count` of `members`, which are rows of the search. Each scores as its subset did."""
+    remaining, left = job.tensor(members.astype(np.int32)), len(members)
+    picks = Picks(np.empty(count, np.int64), np.empty(count))
+    for done in range(0, count, job.settings.subset_size):
+        size = min(job.settings.subset_size, count - done)
+        drawn = draw_subsets(rng, left, size, job.settings.subsets if size < left else 1)
+        candidates = remaining.index_select(0, job.tensor(drawn).flatten()).view(drawn.shape)
+        winner, picks.scores[done : done + size] = search.best(candidates)
+        picks.rows[done : done + size] = np.sort(candidates[winner].cpu().numpy())
+        # The last rows fill the gaps, so a round costs the same in a pool of any size.
+        left -= size
+        gaps = drawn[winner][drawn[winner] < left]
+        last = np.setdiff1d(np.arange(left, left + size), drawn[winner], assume_unique=True)
+        remaining[job.tensor(gaps)] = remaining[job.tensor(last)]
+        job.workers.progress("Searching", (done + size) / count)
+    return picks
+
+
+def subset_picker(job: Job, target: Target) -> Picker:
+    metric = job.metric(target)
+    histograms = job.vectors.then(metric.histograms).take(job.rows)
+    search = SubsetSearch(
+        histograms, metric.distance, min(job.settings.subset_size, job.settings.n)
+    )
+    rng = job.random("subset")
+
+    def pick(rows: np.ndarray, count: int) -> Picks:
+        found = search_subsets(search, job, rng, np.searchsorted(job.rows, rows), count)
+        return Picks(job.rows[found.rows], found.scores)
+
+    return pick
