@@ -20,7 +20,7 @@ from domainsift.kernels.distances import Distance
 from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 
-_HEAD_TERMS = 55
+_HEAD_TERMS = (23, 87)  # least and most
 _TANGENTS_AT = (-1.0, 0.4, 1.6, 2.8)  # standard deviations of ln T
 _TABULATED_COUNTS = 8
 _MARGIN = 1e-4  # bounds are float32
@@ -90,7 +90,8 @@ class SubsetSearch:
             for x in (p + single, single)
         )
         gaps = ((together - alone * (p / single + 1)) * p / (p + single)).nan_to_num(0.0, 0.0, 0.0)
-        return gaps.topk(min(_HEAD_TERMS, len(gaps))).indices
+        usually_present = int((p > single).sum().clamp(*_HEAD_TERMS))
+        return gaps.topk(min(usually_present, len(gaps))).indices
 
     def _tail_table(self, inverse_totals: Tensor, unit: float) -> Tensor:
         """For each term and count: the count, then its summands' intercepts, then their slopes."""

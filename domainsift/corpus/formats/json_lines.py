@@ -1,9 +1,12 @@
 """JSON Lines: one object a line, in UTF-8. A row's location is its byte offset."""
 
 import codecs
+import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
+from operator import attrgetter
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,8 +16,28 @@ from domainsift.corpus.cells import as_json
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.source import Batch, FileSource, Record
 from domainsift.corpus.streams import BLOCK_BYTES, LONGEST_LINE, line_too_long, reading
+from domainsift.errors import InputError
 
-_decode_object = msgspec.json.Decoder(dict).decode
+_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
+
+
+def _loads(line: bytes) -> Any:
+    """Also accepts what Python's own `json` writes, such as NaN."""
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:
+        return json.loads(line.decode("utf-8-sig"), strict=False)
+
+
+@lru_cache(maxsize=64)
+def _decoder(keys: tuple[str, ...], roles: tuple[tuple[str, str], ...]) -> Callable[[bytes], Any]:
+    """Decodes the columns that have a role, skips over the other keys, and refuses new ones."""
+    others = {f"_{index}": key for index, key in enumerate(keys) if key not in dict(roles).values()}
+    fields = [(role, Any, None) for role, _ in roles] + [(f, msgspec.Raw, None) for f in others]
+    row = msgspec.defstruct(
+        "Row", fields, rename=dict(roles) | others, forbid_unknown_fields=True, gc=False
+    )
+    return msgspec.json.Decoder(row).decode
 
 
 class JsonRecord(dict[str, Any]):
@@ -22,7 +45,7 @@ class JsonRecord(dict[str, Any]):
 
     def __init__(self, line: bytes) -> None:
         self.line = line.removeprefix(codecs.BOM_UTF8).strip()
-        super().__init__(json.loads(self.line, strict=False))
+        super().__init__(_loads(self.line))
 
 
 class JsonLines(FileSource):
@@ -30,14 +53,16 @@ class JsonLines(FileSource):
         first_row, has_text = None, False
         for lines, first_number, offsets, share_read in self._blocks():
             numbers: Sequence[int] = range(first_number, first_number + len(lines))
-            if not all(filled := [bool(line) and not line.isspace() for line in lines]):
+            if any(map(bytes.isspace, lines)):
+                filled = [not line.isspace() for line in lines]
                 lines, numbers = list(compress(lines, filled)), list(compress(numbers, filled))
                 offsets = offsets[filled]
-            if rows := self._parse(lines, numbers):
-                first_row = first_row or rows[0]
-                cells = self._cells(rows)
+            if lines:
+                row = self._parse(lines[0], numbers[0])
+                first_row = first_row or row
+                cells = self._cells_like(row, lines) or self._cells(lines, numbers)
                 has_text |= "text" in cells
-                yield self.batch({"text": [""] * len(rows)} | cells, numbers, share_read, offsets)
+                yield self.batch({"text": [""] * len(lines)} | cells, numbers, share_read, offsets)
         if first_row is not None and not has_text:
             raise self.columns.no_text(first_row, self.name)
 
@@ -52,7 +77,10 @@ class JsonLines(FileSource):
                     position += len(stream.read(min(BLOCK_BYTES, location - position))) or location
                 line = stream.readline()
                 position += len(line)
-                records.append(JsonRecord(line))
+                try:
+                    records.append(JsonRecord(line))
+                except UnicodeDecodeError:  # in a column that reading skipped
+                    raise InputError(f"{self.name}, row at byte {location}: {_NOT_UTF8}") from None
         return records
 
     def _blocks(self) -> Iterator[tuple[list[bytes], int, np.ndarray, float]]:
@@ -60,30 +88,43 @@ class JsonLines(FileSource):
         position, number = 0, 1
         with reading(self) as (stream, share_read):
             while block := stream.read(BLOCK_BYTES):
-                lines = block.split(b"\n")
-                lines[-1] += stream.readline(LONGEST_LINE)
+                lines = io.BytesIO(block).readlines()
+                if not lines[-1].endswith(b"\n"):
+                    lines[-1] += stream.readline(LONGEST_LINE)
                 if len(lines[-1]) >= LONGEST_LINE:
                     raise line_too_long(self, number + len(lines) - 1)
-                steps = np.fromiter(map(len, lines), np.int64, len(lines)) + 1
-                offsets = position + np.cumsum(steps) - steps
-                position = int(offsets[-1]) + len(lines[-1])
+                sizes = np.fromiter(map(len, lines), np.int64, len(lines))
+                offsets = position + np.cumsum(sizes) - sizes
+                position += int(sizes.sum())
                 if number == 1:
-                    lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+                    lines[0] = lines[0].removeprefix(codecs.BOM_UTF8) or b"\n"
                 yield lines, number, offsets, share_read()
                 number += len(lines)
 
-    def _parse(self, lines: list[bytes], numbers: Sequence[int]) -> list[Record]:
+    def _cells_like(self, row: Record, lines: list[bytes]) -> dict[str, list[Any]] | None:
+        """The cells by role if no line has a key that `row` lacks, as in most files. Else None."""
+        roles = self.columns.among(row, self.name)
         try:
-            return list(map(_decode_object, lines))
+            rows = list(map(_decoder(tuple(row), tuple(roles.items())), lines))
         except (ValueError, RecursionError):
-            return list(map(self._parse_leniently, lines, numbers))
+            return None
+        return {role: list(map(attrgetter(role), rows)) for role in roles}
 
-    def _parse_leniently(self, line: bytes, number: int) -> Record:
-        """Accept what Python's own `json` writes, such as NaN, and explain anything else."""
+    def _cells(self, lines: list[bytes], numbers: Sequence[int]) -> dict[str, list[Any]]:
+        """The cells by role, where each row names its own columns."""
+        rows = list(map(self._parse, lines, numbers))
+        layouts = list(map(tuple, rows))
+        roles = {keys: self.columns.among(keys, self.name) for keys in set(layouts)}
+        return {
+            role: [row.get(roles[keys].get(role)) for row, keys in zip(rows, layouts, strict=True)]
+            for role in set().union(*roles.values())
+        }
+
+    def _parse(self, line: bytes, number: int) -> Record:
         try:
-            row = json.loads(line.decode("utf-8-sig"), strict=False)
+            row = _loads(line)
         except UnicodeDecodeError:
-            raise self.error(number, "this is not UTF-8 text. Save the file as UTF-8.") from None
+            raise self.error(number, _NOT_UTF8) from None
         except (ValueError, RecursionError) as error:
             if line.lstrip().startswith(b"{") and not line.rstrip().endswith((b"}", b"},")):
                 problem = "the line is incomplete. Each row must be whole, and on one line."
@@ -94,19 +135,6 @@ class JsonLines(FileSource):
         cause = f" ({row.msg})" if isinstance(row, json.JSONDecodeError) else ""
         cure = 'JSON Lines has one on each line, such as {"text": "..."}.'
         raise self.error(number, f"this is not a JSON object{cause}. {cure}")
-
-    def _cells(self, rows: list[Record]) -> dict[str, list[Any]]:
-        """Each row names its own columns, and need not have them all."""
-        roles = {keys: self.columns.among(keys, self.name) for keys in set(map(tuple, rows))}
-        cells = {}
-        for role in set().union(*roles.values()):
-            names = {found[role] for found in roles.values() if role in found}
-            if len(names) == 1:
-                name = names.pop()
-                cells[role] = [row.get(name) for row in rows]
-            else:
-                cells[role] = [row.get(roles[tuple(row)].get(role)) for row in rows]
-        return cells
 
 
 def write(records: list[Record], stream: BinaryIO, columns: Columns) -> None:
