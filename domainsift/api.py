@@ -13,6 +13,7 @@ from domainsift.corpus.inputs import open_sources
 from domainsift.corpus.output import check_output
 from domainsift.corpus.pool import read_pool
 from domainsift.corpus.source import FileSource
+from domainsift.corpus.stop_lists import stop_list
 from domainsift.errors import choose
 from domainsift.kernels.devices import choose_device
 from domainsift.models.metrics import METRICS
@@ -44,7 +45,7 @@ def select(
     subsets: int = defaults.SUBSETS,
     smoothing: float = defaults.SMOOTHING,
     vocabulary_size: int = defaults.VOCABULARY_SIZE,
-    stop_words: str | Iterable[str] = "auto",
+    stop_words: str | os.PathLike[str] | Iterable[str] | None = "auto",
     min_word_length: int = 1,
     placeholders: bool = False,
     text_column: str | None = None,
@@ -70,7 +71,7 @@ def select(
         subsets=subsets,
         smoothing=smoothing,
         vocabulary_size=vocabulary_size,
-        stop_words=stop_words if isinstance(stop_words, str) else tuple(sorted(stop_words)),
+        stop_words=stop_list(stop_words),
         min_word_length=min_word_length,
         placeholders=placeholders,
     )

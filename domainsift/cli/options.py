@@ -43,7 +43,3 @@ Placeholders = Annotated[
     bool,
     option("Make URLs, @names and #tags one word each.", "--placeholders", panel="Terms"),
 ]
-
-
-def stop_list(choice: str) -> str | Path:
-    return choice if choice in ("auto", "english", "none") else Path(choice)

@@ -75,7 +75,7 @@ def select(
                 subsets=subsets,
                 smoothing=smoothing,
                 vocabulary_size=vocabulary_size,
-                stop_words=options.stop_list(stop_words),
+                stop_words=stop_words,
                 min_word_length=min_word_length,
                 placeholders=placeholders,
                 text_column=text_column,

@@ -1,24 +1,12 @@
 """What counts as a term: which words are dropped, and whether pairs are formed."""
 
-import importlib.util
-import runpy
 from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
 from domainsift.corpus.compiled import KeyIndex, inlined, mix
 from domainsift.corpus.tokens import Tokens, word_keys
-
-
-@cache
-def english_stop_words() -> frozenset[str]:
-    """scikit-learn's list, read from its file because importing the package takes a second."""
-    spec = importlib.util.find_spec("sklearn")
-    assert spec and spec.origin
-    path = Path(spec.origin).with_name("feature_extraction") / "_stop_words.py"
-    return runpy.run_path(str(path))["ENGLISH_STOP_WORDS"]
 
 
 @dataclass(frozen=True)

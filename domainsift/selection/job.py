@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from domainsift.corpus.pool import Pool
-from domainsift.corpus.terms import TermRule, english_stop_words
+from domainsift.corpus.stop_lists import NAMED_LISTS
+from domainsift.corpus.terms import TermRule
 from domainsift.corpus.usable import filled_rows
 from domainsift.corpus.vocabulary import Part
-from domainsift.errors import InputError, choose
+from domainsift.errors import InputError
 from domainsift.kernels import Rows, lowest
 from domainsift.models.metrics import METRICS, Evidence, Metric
 from domainsift.models.representations import REPRESENTATIONS, Encoder, Represented
@@ -67,9 +68,7 @@ class Job:
     def term_rule(self, usual_stop_words: str, pairs: bool = False) -> TermRule:
         words = self.settings.stop_words
         if isinstance(words, str):
-            lists = {"english": english_stop_words, "none": frozenset}
-            named = choose("stop list", usual_stop_words if words == "auto" else words, lists)
-            return TermRule(named(), self.settings.min_word_length, pairs)
+            words = tuple(NAMED_LISTS[usual_stop_words if words == "auto" else words]())
         return TermRule(frozenset(words), self.settings.min_word_length, pairs)
 
     def random(self, purpose: str) -> np.random.Generator:

@@ -1,0 +1,268 @@
+import csv
+import datetime
+import decimal
+import gzip
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import domainsift as ds
+from domainsift.corpus import streams
+from domainsift.corpus.columns import Columns
+from domainsift.corpus.formats import format_of, json_lines
+from domainsift.corpus.output import replacing
+from tests.planted import as_records, read, records_of, reviews, write_json_lines
+
+ROWS = [
+    {"id": "01", "text": '"Waterproof, it said; it is not.', "label": "0"},
+    {"id": "02", "text": "Très bon – 5 € for a naïve cook’s pan", "label": "1"},
+    {"id": "03", "text": "NA", "label": "1"},
+    {"id": "04", "text": 'The "large" one is 9"', "label": "0"},
+]
+
+
+def table(separator=",", end="\n"):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator=end)
+    writer.writerows([ROWS[0], *(row.values() for row in ROWS)])
+    return text.getvalue()
+
+
+def write(path, records):
+    with replacing(path) as stream:
+        format_of(path).write(records, stream, Columns())
+    return path
+
+
+JSON = "".join(json.dumps(row) + "\n" for row in ROWS)
+AS_PEOPLE_SAVE = {
+    "clean.csv": table().encode(),
+    "semicolons.csv": table(";").encode(),
+    "pipes.CSV": table("|").encode(),
+    "old_mac.csv": table(end="\r").encode(),
+    "excel_utf8.csv": table(end="\r\n").encode("utf-8-sig"),
+    "windows.csv": table().encode("cp1252"),
+    "excel_unicode.txt": table("\t", "\r\n").encode("utf-16"),
+    "commas.txt": table().encode(),
+    "title.csv": f"Text export,,\n,,\n{table()}\n,,\n".encode(),
+    "declared.csv": f"sep=;\n{table(';')}".encode(),
+    "no_last_break.csv": table().strip().encode(),
+    "quoted.tsv": table("\t").encode(),
+    "unquoted.tsv": "\n".join(map("\t".join, [ROWS[0], *(r.values() for r in ROWS)])).encode(),
+    "packed.csv.gz": gzip.compress(table().encode()),
+    "windows.jsonl": JSON.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+    "two_members.jsonl.gz": gzip.compress(JSON[:50].encode()) + gzip.compress(JSON[50:].encode()),
+}
+
+
+@pytest.mark.parametrize("name", AS_PEOPLE_SAVE)
+def test_files_as_people_save_them(name, tmp_path):
+    (tmp_path / name).write_bytes(AS_PEOPLE_SAVE[name])
+    assert records_of(tmp_path / name) == ROWS
+    pool, clean = read(tmp_path / name), read(ROWS)
+    assert pool.text_keys.tolist() == clean.text_keys.tolist()
+    assert pool.labels.codes.tolist() == [0, 1, 1, 0]
+
+
+BROKEN = {
+    "cut.jsonl": (JSON[:-9].encode(), "line 4: the line is incomplete"),
+    "two.jsonl": (b'{"text": "a"} {"text": "b"}\n\n', "line 1: this is not a JSON object"),
+    "array.json": (b'[{"text": "a"}]', "line 1: this is not a JSON object"),
+    "byte.jsonl": (JSON.encode() + b'{"text": "\xff"}', "line 5: this is not UTF-8"),
+    "surrogate.jsonl": (JSON.encode() + b'{"text": "\\ud83d"}', "line 5: the text is not valid"),
+    "list.jsonl": (b'\n{"text": ["a"]}', "line 2: the text is a list"),
+    "deep.jsonl": (b'{"text": "a", "x": ' + b"[" * 99_999 + b"]" * 99_999 + b"}", "line 1"),
+    "body.jsonl": (b'{"id": 1, "body": "a"}', "no column named 'text'. It has: 'id', 'body'"),
+    "body.csv": (b"kind;body\ntext;a\nimage;b\n", "no column named 'text'. It has: 'kind', 'body'"),
+    "comma.csv": (b'text,label\n"a\nb",1\nc, d,0\n', "line 4: the row has 3 fields where .* has 2"),
+    "short.csv": (b"text,label\na,1\nb\n", "line 3: the row has 1 field"),
+    "quote.csv": (b'text,label\na,1\n"b,0\nc,1\n', "line 3: the quoting is broken"),
+    "twice.csv": (b"Text,TEXT\na,b\n", "several columns"),
+    "late_byte.txt": (
+        b"plain words here\n" * 600_000 + b"\xff\n",
+        "line 600001: this is not valid",
+    ),
+    "cut.jsonl.gz": (gzip.compress(JSON.encode())[:-20], "cannot be read"),
+    "cut.parquet": (b"PAR1 and no more", "not a whole Parquet file"),
+    "sheet.ods": (b"", "no known format"),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_broken_files_get_a_message_that_names_the_place(name, tmp_path):
+    content, message = BROKEN[name]
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ds.InputError, match=f"{name}.*{message}"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["long.jsonl", "long.txt"])
+def test_a_line_past_the_limit_is_refused(name, tmp_path):
+    (tmp_path / name).write_bytes(b'{"text": "a"}\n' + b"x" * 2 * streams.LONGEST_LINE)
+    with pytest.raises(ds.InputError, match="line 2: the line is over the limit"):
+        read(tmp_path / name)
+
+
+def test_the_published_input_cases(data):
+    folder = data.parent / "input-cases"
+    if not folder.is_dir():
+        pytest.skip("there is no input-cases folder beside DOMAINSIFT_DATA")
+    refused = {
+        "truncated_last_line.jsonl": "line 8: the line is incomplete",
+        "unquoted_comma.csv": "line 2: the row has 5 fields where the header has 4",
+    }
+    clean = read(folder / "clean.csv")
+    for path in sorted(folder.glob("[a-z]*")):
+        if path.name in refused:
+            with pytest.raises(ds.InputError, match=refused[path.name]):
+                read(path)
+            continue
+        pool = read(path)
+        assert pool.text_keys.tolist() == clean.text_keys.tolist(), path
+        assert pool.labels.counts(np.arange(8)) == {"0": 4, "1": 4}, path
+        assert pool.domains.codes.tolist() == clean.domains.codes.tolist(), path
+        assert [next(iter(row.values())) for row in records_of(path)] == [
+            f"00{i}" for i in range(1, 9)
+        ]
+
+
+@pytest.mark.parametrize(
+    "ending", ["jsonl", "csv", "tsv", "parquet", "jsonl.zst", "tsv.gz", "parquet.gz"]
+)
+@given(
+    texts=st.lists(st.text(min_size=1) | st.text('a"\t,\n\r\x85 '), min_size=1, max_size=5),
+    names=st.sampled_from([["text"], ["note", "text"]]),
+)
+def test_any_text_survives_every_format(ending, tmp_path, texts, names):
+    records = [dict.fromkeys(names, text) for text in texts if text.strip()] or ROWS
+    assert records_of(write(tmp_path / f"rows.{ending}", records)) == records
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "jsonl.gz", "csv.zst", "txt", "parquet"])
+def test_chosen_rows_are_found_again_across_blocks(ending, tmp_path, monkeypatch):
+    for module in (streams, json_lines):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 999)
+    monkeypatch.setattr(streams, "_ENCODING_SAMPLE", 999)
+    texts = [f"é{index}\x85{'x' * (index % 50)}" for index in range(9000)]
+    path = write(tmp_path / f"rows.{ending}", [{"text": text} for text in texts])
+    if ending == "parquet":
+        pq.write_table(pq.read_table(path), path, row_group_size=5000)
+    rows = np.random.default_rng(0).permutation(9000)[:700]
+    assert read(path).locate(rows).fetch() == [{"text": texts[row]} for row in rows]
+
+
+def test_prose_that_mentions_text_is_not_a_table(tmp_path):
+    lines = ["call, text, email", "yes, no, maybe", "text"]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    assert records_of(tmp_path / "a.txt") == [{"text": line} for line in lines]
+
+
+def test_text_output_has_one_line_a_document(tmp_path):
+    path = write(tmp_path / "a.txt", [{"Text": "a\r\nb\nc", "id": 1}, {"text": "d"}])
+    assert path.read_bytes() == b"a b c\nd\n"
+
+
+def test_long_csv_fields_are_read_without_touching_the_global_limit(tmp_path):
+    limit = csv.field_size_limit()
+    records = [{"text": "word " * limit, "label": "a"}]
+    assert records_of(write(tmp_path / "a.csv", records)) == records
+    assert csv.field_size_limit() == limit
+
+
+def test_columns_of_one_name_all_survive(tmp_path):
+    (tmp_path / "a.csv").write_text("x,text,x,x.1\n1,a,2,3\n")
+    assert list(records_of(tmp_path / "a.csv")[0].values()) == ["1", "a", "2", "3"]
+
+
+def test_json_lines_are_copied_as_they_are(tmp_path):
+    lines = b'{ "text":"\\u00e9", "x": 1.10, "big": 1e999 }\n{"TEXT": "b", "label": NaN}\n'
+    (tmp_path / "a.jsonl").write_bytes(lines)
+    assert write(tmp_path / "b.jsonl", records_of(tmp_path / "a.jsonl")).read_bytes() == lines
+
+
+def test_json_rows_may_differ_in_their_keys_and_types(tmp_path):
+    rows = [
+        {"id": 1},
+        {"text": None},
+        {"text": 12},
+        {"Text": "a", "LABEL": 1.0},
+        {"text": "b", "label": "1"},
+    ]
+    pool = read(write_json_lines(tmp_path / "a.jsonl", rows))
+    assert pool.lengths.tolist() == [0, 0, 1, 1, 1]
+    assert (pool.labels.names, pool.labels.codes.tolist()) == (["1"], [-1, -1, -1, 0, 0])
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    rows = pa.table(
+        {
+            "text": ["a", "b"],
+            "small": pa.array([1, None], pa.int8()),
+            "price": [decimal.Decimal("1.10"), None],
+            "day": [datetime.date(2020, 1, 2)] * 2,
+            "tags": [["x"], []],
+        }
+    )
+    pq.write_table(rows, tmp_path / "a.parquet")
+    records = records_of(tmp_path / "a.parquet")[::-1]
+    copied = pq.read_table(write(tmp_path / "b.parquet", records))
+    assert copied == pq.read_table(tmp_path / "a.parquet").take([1, 0])
+    last = write(tmp_path / "b.jsonl", records).read_text().splitlines()[1]
+    assert last == '{"text":"a","small":1,"price":1.10,"day":"2020-01-02","tags":["x"]}'
+
+
+def test_files_with_different_columns_go_into_one_table(tmp_path):
+    records = [{"text": "a", "meta": 1}, {"text": "b", "meta": {"k": [1]}, "id": 2**70}]
+    assert pq.read_table(write(tmp_path / "a.parquet", records)).to_pydict() == {
+        "text": ["a", "b"],
+        "meta": ["1", '{"k":[1]}'],
+        "id": [None, str(2**70)],
+    }
+
+
+@pytest.mark.parametrize("make", [dict, as_records, pd.DataFrame, pl.DataFrame, pa.table])
+def test_tables_in_memory(make):
+    columns = reviews(9)
+    columns["label"][0] = None
+    assert records_of(make(columns)) == as_records(columns)
+    assert read(make(columns)).labels.codes[0] == -1
+
+
+@pytest.mark.parametrize("make", [tuple, iter, np.array, pd.Series, pl.Series, pa.array])
+def test_texts_in_memory(make):
+    assert records_of(make(["a b", "c"])) == [{"text": "a b"}, {"text": "c"}]
+
+
+def test_folders_globs_and_lists_name_each_file_a_domain(tmp_path):
+    for name in ("a/train.jsonl", "b/train.jsonl", "b/v1.2.csv.gz", "b/.hidden.jsonl"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write(tmp_path / name, [{"text": name}])
+    (tmp_path / "README.md").write_text("not data")
+    assert read(tmp_path).domains.names == ["a/train", "b/train", "v1.2"]
+    assert read(f"{tmp_path}/*/*.jsonl").domains.names == ["a/train", "b/train"]
+    assert read([f"{tmp_path}/b/v1.2.csv.gz", tmp_path / "a"]).domains.names == ["train", "v1.2"]
+
+
+def test_a_file_that_changed_is_not_fetched_from(tmp_path):
+    pool = read(write(tmp_path / "a.jsonl", ROWS))
+    write(tmp_path / "a.jsonl", ROWS[1:])
+    with pytest.raises(ds.InputError, match="has changed"):
+        pool.locate(np.array([0])).fetch()
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(failure, tmp_path):
+    path = write(tmp_path / "a.jsonl.gz", ROWS)
+    with pytest.raises((KeyboardInterrupt, ds.InputError)), replacing(path) as stream:
+        stream.write(b"half")
+        raise failure
+    assert list(tmp_path.iterdir()) == [path]
+    assert records_of(path) == ROWS
