@@ -1,9 +1,10 @@
 """DSIR (`data-selection` on PyPI) as a whole process, with a worker for each core.
 
-python -m benchmarks.dsir POOL.jsonl TARGET.jsonl N FOLDER
+python -m benchmarks.dsir POOL.jsonl TARGET.jsonl N
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 
@@ -19,4 +20,5 @@ def run_dsir(pool: Path, target: Path, n: int, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    run_dsir(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]))
+    with tempfile.TemporaryDirectory() as scratch:
+        run_dsir(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), Path(scratch))

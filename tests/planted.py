@@ -14,7 +14,7 @@ TOPICS = ["boats", "cakes", "music"]
 
 
 def reviews(count, topics=TOPICS, seed=0, classes=("bad", "good")):
-    """Columns of texts that mix common words, their topic's words, and words that show the label."""
+    """Texts that mix common words, their topic's words, and words that show the label."""
     rng = np.random.default_rng(seed)
     columns = {"text": [], "label": [], "domain": []}
     for row in range(count):

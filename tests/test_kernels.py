@@ -100,7 +100,7 @@ def test_the_device_fixture_catches_stray_tensors(device):
 
 
 def to_dense(rows):
-    return (rows @ torch.eye(rows.width, device=rows.device)).cpu().numpy()
+    return rows.to_dense().cpu().numpy()
 
 
 @given(seed=seeds)

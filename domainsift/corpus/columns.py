@@ -25,7 +25,7 @@ def find_column(names: Iterable[Any], wanted: str, where: str) -> Any:
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns to read. None stands for the usual name, which for a label or domain is optional."""
+    """The columns to read. None means the usual name; only the text must then be there."""
 
     text: str | None = None
     label: str | None = None

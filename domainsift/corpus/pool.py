@@ -19,7 +19,7 @@ SHARD_BYTES = 8 << 20
 
 @dataclass(frozen=True)
 class Shard:
-    """Consecutive rows. Words are kept in order, so any choice of words and pairs can be counted."""
+    """Consecutive rows. Words are kept in order, so any words and pairs can be counted."""
 
     tokens: Tokens
     labels: Categories

@@ -51,7 +51,7 @@ class Source(ABC):
         share_read: float,
         locations: np.ndarray | None = None,
     ) -> Batch:
-        """Make a batch of cells by role. Rows are located by their numbers, unless told otherwise."""
+        """Make a batch of cells by role. By default, rows are located by their numbers."""
         try:
             texts = fold_and_encode([t if type(t) is str else as_text(t) for t in cells["text"]])
         except (TypeError, UnicodeError):

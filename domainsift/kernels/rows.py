@@ -77,6 +77,11 @@ class Rows:
             include_last_offset=True,
         )
 
+    def to_dense(self) -> Tensor:
+        matrix = self.values.new_zeros(len(self), self.width)
+        rows = self.per_entry(torch.arange(len(self), device=self.device))
+        return matrix.index_put_((rows, self.columns.long()), self.values, accumulate=True)
+
     def unit_length(self) -> "Rows":
         norms = self.row_sums(self.values.square()).sqrt()
         return self.with_values(self.values / self.per_entry(norms.where(norms > 0, 1)))

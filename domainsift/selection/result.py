@@ -31,7 +31,8 @@ class Selection:
         return len(self.indices)
 
     def __repr__(self) -> str:
-        return f"<Selection of {len(self):,} of {self.summary.rows_read:,} rows by {self.settings.method}>"
+        read, method = self.summary.rows_read, self.settings.method
+        return f"<Selection of {len(self):,} of {read:,} rows by {method}>"
 
     def rows(self) -> list[Record]:
         """The chosen rows, with every column, in the order picked."""
