@@ -6,16 +6,25 @@ from typing import TYPE_CHECKING, Any
 from domainsift.errors import InputError
 
 if TYPE_CHECKING:
-    from domainsift.api import Selection, select
+    from domainsift.api import evaluate, select
+    from domainsift.evaluation.result import Evaluation
+    from domainsift.selection.result import Selection
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Selection", "select"]
+__all__ = ["Evaluation", "InputError", "Selection", "evaluate", "select"]
+
+_HOMES = {
+    "select": "api",
+    "evaluate": "api",
+    "Selection": "selection.result",
+    "Evaluation": "evaluation.result",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Load the library, and torch with it, on first use, so that `--help` stays quick."""
-    if name in __all__:
-        return getattr(import_module("domainsift.api"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"domainsift.{_HOMES[name]}"), name)
     if name in ("kernels", "models"):
         return import_module(f"domainsift.{name}")
     raise AttributeError(f"module 'domainsift' has no attribute {name!r}")

@@ -39,9 +39,9 @@ class Workers:
 
 
 @contextmanager
-def threads(count: int, progress: Progress = unreported) -> Iterator[Workers]:
+def threads(count: int, progress: Progress | None = None) -> Iterator[Workers]:
     executor = ThreadPoolExecutor(count, "domainsift")
     try:
-        yield Workers(executor if count > 1 else None, count, progress)
+        yield Workers(executor if count > 1 else None, count, progress or unreported)
     finally:
         executor.shutdown(cancel_futures=True)

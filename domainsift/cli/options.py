@@ -22,6 +22,11 @@ TextColumn = Annotated[str | None, _column("text")]
 LabelColumn = Annotated[str | None, _column("label")]
 DomainColumn = Annotated[str | None, _column("domain")]
 
+METHODS = "auto, guided, coverage, subset, instance, domain, importance, random or balanced"
+BalanceLabels = Annotated[bool, option("Pick equally from each label.", "--balance-labels")]
+Sample = Annotated[
+    bool, option("For importance: draw by weight, not the top n.", "--sample", panel="Tuning")
+]
 Representation = Annotated[str, option("How documents become vectors: terms.", metavar="NAME")]
 Metric = Annotated[str, option("js, kl, chi2, cosine or proxy-a.", metavar="NAME")]
 Seed = Annotated[int, option("Seeds every random choice.")]
@@ -43,3 +48,9 @@ Placeholders = Annotated[
     bool,
     option("Make URLs, @names and #tags one word each.", "--placeholders", panel="Terms"),
 ]
+
+
+def for_library(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A command's parameters are named as the library's, apart from those about printing."""
+    own = ("context", "as_json", "quiet")
+    return {name: value for name, value in parameters.items() if name not in own}

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 def select(
     context: typer.Context,
     pool: options.Pool,
-    target: Annotated[Path, option("Texts from where the model will run.", "--target", "-t")],
+    target: Annotated[
+        list[Path],
+        option("Texts from where the model will run. Repeat it for several.", "--target", "-t"),
+    ],
     n: Annotated[int, option("How many rows to choose.", "-n")],
     output: Annotated[
         Path | None,
@@ -28,14 +31,17 @@ def select(
             "-o",
         ),
     ] = None,
-    method: Annotated[
-        str, option("auto, subset, instance, domain, random or balanced.", metavar="NAME")
-    ] = "auto",
+    method: Annotated[str, option(f"{options.METHODS}.", metavar="NAME")] = "auto",
     representation: options.Representation = "terms",
     metric: options.Metric = "js",
-    balance_labels: Annotated[
-        bool, option("Pick equally from each label.", "--balance-labels")
-    ] = False,
+    extend: Annotated[
+        list[Path] | None, option("An earlier selection, to pick n more rows for.")
+    ] = None,
+    target_weights: Annotated[
+        list[float] | None, option("A target's share. Give one for each.", "--target-weight")
+    ] = None,
+    no_labels: Annotated[bool, option("Ignore the pool's labels.", "--no-labels")] = False,
+    balance_labels: options.BalanceLabels = False,
     keep_duplicates: Annotated[
         bool, option("Allow repeats, and copies of target texts.", "--keep-duplicates")
     ] = False,
@@ -53,47 +59,20 @@ def select(
     subset_size: options.SubsetSize = defaults.SUBSET_SIZE,
     subsets: options.Subsets = defaults.SUBSETS,
     smoothing: options.Smoothing = defaults.SMOOTHING,
+    sample: options.Sample = False,
 ) -> None:
     """Choose the n rows of a pool to train on, or to annotate."""
+    arguments = options.for_library(locals())
     from domainsift.cli import terminal
     from domainsift.cli.summary import print_summary
 
     with terminal.explaining_mistakes(context):
         with terminal.progress_bar(quiet) as progress:
-            chosen = domainsift.select(
-                pool,
-                target,
-                n,
-                method=method,
-                representation=representation,
-                metric=metric,
-                seed=seed,
-                device=device,
-                balance_labels=balance_labels,
-                keep_duplicates=keep_duplicates,
-                subset_size=subset_size,
-                subsets=subsets,
-                smoothing=smoothing,
-                vocabulary_size=vocabulary_size,
-                stop_words=stop_words,
-                min_word_length=min_word_length,
-                placeholders=placeholders,
-                text_column=text_column,
-                label_column=label_column,
-                domain_column=domain_column,
-                output=output,
-                progress=progress,
-            )
+            chosen = domainsift.select(**arguments, progress=progress)
         if as_json or output is None:
-            terminal.print_json(_as_json(chosen) if as_json else _as_json_lines(chosen))
+            terminal.print_json(chosen.to_dict() if as_json else _as_json_lines(chosen))
     if not quiet:
         print_summary(chosen, output)
-
-
-def _as_json(chosen: "Selection") -> bytes:
-    from domainsift.corpus.cells import as_json
-
-    return as_json(chosen.to_dict()) + b"\n"
 
 
 def _as_json_lines(chosen: "Selection") -> bytes:

@@ -27,7 +27,11 @@ def print_summary(chosen: "Selection", output: Path | None) -> None:
         + f" in the target{'s' * (len(summary.targets) > 1)}.",
     ]
     for target in summary.targets:
-        name = inert(target.name) if len(summary.targets) > 1 else "the target"
+        name = (
+            inert(target.name).replace("Target", "target", 1)
+            if len(summary.targets) > 1
+            else "the target"
+        )
         lines.append(
             f"Distance to {name} ({settings.metric}): {target.distance:.4g}, "
             f"against {target.random_distance:.4g} for a random pick."

@@ -1,11 +1,13 @@
 """Standard error and standard output: progress, mistakes and data."""
 
+import json
 import os
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
 from rich.console import Console
@@ -18,9 +20,9 @@ _SECONDS_BEFORE_BAR = 0.7
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def console() -> Console:
+def console(stderr: bool = True) -> Console:
     """Users' names and texts are printed, so nothing is read as markup."""
-    return Console(stderr=True, markup=False, emoji=False, highlight=False)
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def inert(text: str) -> str:
@@ -63,8 +65,9 @@ def progress_bar(quiet: bool) -> Iterator[workers.Progress | None]:
         bar.stop()
 
 
-def print_json(data: bytes) -> None:
-    """Write JSON or JSON Lines to standard output."""
+def print_json(result: dict[str, Any] | bytes) -> None:
+    """Write a result, or ready JSON Lines, to standard output."""
+    data = result if isinstance(result, bytes) else json.dumps(result).encode() + b"\n"
     if sys.stdout.isatty():
         lines = data.decode(errors="replace").split("\n")
         data = "\n".join(map(inert, lines)).encode()

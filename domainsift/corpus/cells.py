@@ -69,11 +69,21 @@ class Categories:
     def joined(cls, parts: Sequence["Categories"]) -> "Categories":
         names = sorted({name for part in parts for name in part.names})
         code_of = {name: code for code, name in enumerate(names)}
-        codes = [
-            np.array([*map(code_of.get, part.names), MISSING], np.int32)[part.codes]
-            for part in parts
-        ]
+        codes = [part._recoded(code_of) for part in parts]
         return cls(np.concatenate([np.empty(0, np.int32), *codes]), names)
+
+    def codes_among(self, names: Sequence[str]) -> np.ndarray:
+        """Each row's index into other names."""
+        return self._recoded({name: code for code, name in enumerate(names)})
+
+    def _recoded(self, code_of: dict[str, int]) -> np.ndarray:
+        codes = [code_of.get(name, MISSING) for name in self.names]
+        return np.array([*codes, MISSING], np.int32)[self.codes]
+
+    def take(self, rows: np.ndarray) -> "Categories":
+        """These rows, with only the names that they use."""
+        names = [self.names[code] for code in np.unique(self.codes[rows]) if code != MISSING]
+        return Categories(self.codes_among(names)[rows], names)
 
     def counts(self, rows: np.ndarray) -> dict[str | None, int]:
         """How many of these rows have each name, most first. None stands for missing."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from domainsift.corpus.cells import as_text
 from domainsift.errors import InputError
 
 
@@ -30,21 +31,22 @@ class Columns:
     text: str | None = None
     label: str | None = None
     domain: str | None = None
-    for_target: bool = False
+    secondary: bool = False  # a target or earlier picks, which need not be laid out like the pool
+    ignore_labels: bool = False
 
     @property
     def text_names(self) -> list[str]:
-        """A target may name its text as the pool does, or in the usual way."""
-        if self.text is None:
-            return ["text"]
-        return [self.text, "text"] if self.for_target else [self.text]
+        return self._names("text")
+
+    def _names(self, role: str) -> list[str]:
+        named = getattr(self, role)
+        return [role] if named is None else [named, role] if self.secondary else [named]
 
     def among(self, names: Iterable[Any], where: str) -> dict[str, Any]:
         """Which of `names` holds the text, the label and the domain, for those that are there."""
         names = list(names)
-        wanted = [("text", name) for name in reversed(self.text_names)]
-        if not self.for_target:
-            wanted += [("label", self.label or "label"), ("domain", self.domain or "domain")]
+        roles = ["text"] + ["label"] * (not self.ignore_labels) + ["domain"] * (not self.secondary)
+        wanted = [(role, name) for role in roles for name in reversed(self._names(role))]
         found = [(role, find_column(names, name, where)) for role, name in wanted]
         return {role: name for role, name in found if name is not None}
 
@@ -55,6 +57,10 @@ class Columns:
         if "text" not in found:
             raise self.no_text(names, where)
         return found
+
+    def text_of(self, row: dict[Any, Any]) -> str:
+        name = self.text_names[0]
+        return as_text(row[name if name in row else self.require(row, "A row")["text"]])
 
     def no_text(self, names: Iterable[Any], where: str) -> InputError:
         shown = ", ".join(repr(str(name)[:40]) for name in list(names)[:20])

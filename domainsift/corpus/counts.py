@@ -7,7 +7,8 @@ from numpy import uint64
 
 from domainsift.corpus.compiled import compiled, inlined, slot_of
 from domainsift.corpus.terms import pair_key
-from domainsift.corpus.vocabulary import Part, Vocabulary
+from domainsift.corpus.pool import Part
+from domainsift.corpus.vocabulary import Vocabulary
 
 
 class Counts(NamedTuple):

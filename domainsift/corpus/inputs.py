@@ -3,6 +3,7 @@
 import glob
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from domainsift.corpus.formats import (
     without_compression,
 )
 from domainsift.corpus.memory import MemorySource
-from domainsift.corpus.source import Source
+from domainsift.corpus.source import FileSource, Source
 from domainsift.errors import InputError
 
 
@@ -37,6 +38,24 @@ def _is_path(item: Any) -> bool:
         return "/" in item or os.sep in item
     is_plausible = os.path.isfile(item) or (len(item.split()) == 1 and "://" not in item)
     return is_plausible and has_known_format(Path(item))
+
+
+def several(corpora: Any) -> list[Any]:
+    """Split a list of paths, or of corpora, into its items. Anything else is one corpus."""
+    is_list = isinstance(corpora, list | tuple) and len(corpora) > 0
+    if is_list and all(_is_path(item) or _is_corpus(item) for item in corpora):
+        return list(corpora)
+    return [corpora]
+
+
+def _is_corpus(item: Any) -> bool:
+    if isinstance(item, Mapping):  # a dict of columns, rather than one row
+        return bool(item) and all(map(_is_corpus, item.values()))
+    return isinstance(item, Sized) and not isinstance(item, str | bytes)
+
+
+def input_files(*groups: Sequence[Source]) -> list[Path]:
+    return [source.path for group in groups for source in group if isinstance(source, FileSource)]
 
 
 def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list[Source]:

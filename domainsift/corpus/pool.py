@@ -10,7 +10,7 @@ import numpy as np
 from domainsift.corpus.cells import Categories
 from domainsift.corpus.output import RowLocations
 from domainsift.corpus.source import Batch, FileSource, Source
-from domainsift.corpus.tokens import Tokens, tokenise
+from domainsift.corpus.tokens import EMPTY_KEY, Tokens, tokenise
 from domainsift.errors import InputError
 from domainsift.workers import Workers
 
@@ -29,6 +29,10 @@ class Shard:
 
     def __len__(self) -> int:
         return len(self.locations)
+
+
+Part = tuple[Shard, np.ndarray]
+"""A shard, and some rows of it."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Pool:
         """The number of words in each row."""
         return np.concatenate([np.diff(shard.tokens.offsets) for shard in self.shards])
 
-    def by_shard(self, rows: np.ndarray) -> list[tuple[Shard, np.ndarray]]:
+    def by_shard(self, rows: np.ndarray) -> list[Part]:
         """Each shard that holds any of these ascending rows, with their positions in it."""
         parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
         return [
@@ -76,6 +80,43 @@ class Pool:
         return RowLocations(self.sources, source_ids[rows], locations[rows])
 
 
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Some rows of a pool, ascending."""
+
+    pool: Pool
+    rows: np.ndarray
+
+    @classmethod
+    def filled(cls, pool: Pool) -> "Texts":
+        return cls(pool, np.flatnonzero(pool.text_keys != EMPTY_KEY))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.pool.by_shard(self.rows)
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.pool.text_keys[self.rows]
+
+    @property
+    def median_words(self) -> float:
+        return float(np.median(self.pool.lengths[self.rows]))
+
+    def strings(self) -> list[str]:
+        """The texts themselves, read again."""
+        return list(map(self.pool.sources[0].columns.text_of, self.pool.locate(self.rows).fetch()))
+
+    def sample(self, count: int, rng: np.random.Generator) -> "Texts":
+        """All of the rows, or `count` of them if there are more."""
+        if count >= len(self):
+            return self
+        return Texts(self.pool, np.sort(rng.choice(self.rows, count, replace=False)))
+
+
 def read_pool(sources: Sequence[Source], workers: Workers, placeholders: bool = False) -> Pool:
     """Parse on this thread, which holds the GIL, while the workers tokenise without it."""
     groups = _shards_worth(_batches(sources, workers))
@@ -87,7 +128,7 @@ def _batches(sources: Sequence[Source], workers: Workers) -> Iterator[tuple[int,
     sizes = [max(source.size, 1) if isinstance(source, FileSource) else 1 for source in sources]
     done, total = 0, sum(sizes)
     columns = sources[0].columns
-    absent = {"label": columns.label, "domain": columns.domain}
+    absent = {} if columns.secondary else {"label": columns.label, "domain": columns.domain}
     for source_id, source in enumerate(sources):
         for batch in source.batches():
             workers.progress("Reading", (done + batch.share_read * sizes[source_id]) / total)

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import runpy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +22,10 @@ def english_stop_words() -> frozenset[str]:
     return runpy.run_path(str(path))["ENGLISH_STOP_WORDS"]
 
 
-NAMED_LISTS = {"english": english_stop_words, "none": frozenset}
+NAMED_LISTS: dict[str, Callable[[], frozenset[str]]] = {
+    "english": english_stop_words,
+    "none": frozenset,
+}
 
 
 def stop_list(choice: str | os.PathLike[str] | Iterable[str] | None) -> str | tuple[str, ...]:

@@ -7,46 +7,53 @@ import numpy as np
 
 from domainsift.corpus.cells import MISSING
 from domainsift.corpus.compiled import KeyIndex
-from domainsift.corpus.pool import Pool
+from domainsift.corpus.pool import Pool, Texts
 from domainsift.corpus.tokens import EMPTY_KEY
 
 
 @dataclass(frozen=True)
 class Usable:
-    rows: np.ndarray  # ascending
+    texts: Texts
     set_aside: dict[str, int]  # a row counts under the first reason that fits it
 
+    def labelled(self) -> "Usable":
+        pool, rows = self.texts.pool, self.texts.rows
+        texts = Texts(pool, rows[pool.labels.codes[rows] != MISSING])
+        return Usable(texts, self.set_aside | {"unlabelled": len(rows) - len(texts)})
 
-def filled_rows(pool: Pool) -> np.ndarray:
-    return np.flatnonzero(pool.text_keys != EMPTY_KEY)
+    def __str__(self) -> str:
+        why = ", ".join(f"{count:,} {reason}" for reason, count in self.set_aside.items() if count)
+        counts = f"{len(self.texts):,} of the pool's {len(self.texts.pool):,} are usable"
+        return f"{counts} ({why})" if why else counts
 
 
-def held_by(pool: Pool, others: Sequence[Pool]) -> np.ndarray:
-    """Which rows have a text that one of the others holds too."""
-    keys = np.concatenate([np.empty(0, np.uint64), *(other.text_keys for other in others)])
-    return KeyIndex(keys).find(pool.text_keys) >= 0
-
-
-def repeats(pool: Pool) -> np.ndarray:
-    """Which rows repeat another. Of equal texts the first labelled one stands, else the first."""
-    labelled_first = np.argsort(pool.labels.codes == MISSING, kind="stable")
-    repeated = np.ones(len(pool), bool)
-    repeated[labelled_first[KeyIndex(pool.text_keys[labelled_first]).firsts]] = False
-    return repeated
+def without_repeats(texts: Texts) -> Texts:
+    """Of equal texts the first labelled one stands, else the first."""
+    unlabelled = texts.pool.labels.codes[texts.rows] == MISSING
+    labelled_first = texts.rows[np.argsort(unlabelled, kind="stable")]
+    standing = labelled_first[KeyIndex(texts.pool.text_keys[labelled_first]).firsts]
+    return Texts(texts.pool, np.sort(standing))
 
 
 def usable_rows(
-    pool: Pool, targets: Sequence[Pool], *, keep_duplicates: bool, need_labels: bool
+    pool: Pool,
+    targets: Sequence[Texts],
+    earlier: Texts | None = None,
+    keep_duplicates: bool = False,
 ) -> Usable:
+    def among(others: Sequence[Texts]) -> np.ndarray:
+        return KeyIndex(np.concatenate([other.keys for other in others])).find(pool.text_keys) >= 0
+
     reasons = {"empty": pool.text_keys == EMPTY_KEY}
     if not keep_duplicates:
-        reasons["in the target"] = held_by(pool, targets)
-        reasons["repeated"] = repeats(pool)
-    if need_labels:
-        reasons["unlabelled"] = pool.labels.codes == MISSING
+        reasons["in the target"] = among(targets)
+        reasons["repeated"] = np.ones(len(pool), bool)
+        reasons["repeated"][without_repeats(Texts.filled(pool)).rows] = False
+    if earlier is not None:
+        reasons["picked earlier"] = among([earlier])
     usable = np.ones(len(pool), bool)
     set_aside = {}
     for reason, applies in reasons.items():
         set_aside[reason] = int(np.count_nonzero(applies & usable))
         usable &= ~applies
-    return Usable(np.flatnonzero(usable), set_aside)
+    return Usable(Texts(pool, np.flatnonzero(usable)), set_aside)

@@ -8,13 +8,10 @@ import numpy as np
 from numpy import uint64
 
 from domainsift.corpus.compiled import KeyIndex, compiled
-from domainsift.corpus.pool import Shard
+from domainsift.corpus.pool import Part
 from domainsift.corpus.terms import TermRule, pair_key
 from domainsift.corpus.tokens import Tokens
 from domainsift.workers import Workers
-
-Part = tuple[Shard, np.ndarray]
-"""A shard, and some rows of it."""
 
 
 @dataclass(frozen=True)

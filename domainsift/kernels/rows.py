@@ -33,6 +33,8 @@ class Rows:
 
     @classmethod
     def stacked(cls, blocks: Sequence["Rows"]) -> "Rows":
+        if len(blocks) == 1:
+            return blocks[0]
         return cls(
             _offsets_of(torch.cat([block.sizes() for block in blocks])),
             torch.cat([block.columns for block in blocks]),
@@ -61,11 +63,17 @@ class Rows:
     def row_sums(self, by_entry: Tensor) -> Tensor:
         return torch.segment_reduce(by_entry, "sum", offsets=self.offsets, unsafe=True)
 
+    def column_sizes(self) -> Tensor:
+        return self.columns.bincount(minlength=self.width)
+
     def column_sums(self) -> Tensor:
         sums = torch.zeros(self.width, dtype=torch.float64, device=self.device)
         for block in self.blocks():
             sums.scatter_add_(0, block.columns.long(), block.values.double())
         return sums
+
+    def column_means(self) -> Tensor:
+        return self.column_sums() / len(self)
 
     def __matmul__(self, matrix: Tensor) -> Tensor:
         return embedding_bag(
@@ -77,10 +85,19 @@ class Rows:
             include_last_offset=True,
         )
 
+    def transposed(self) -> "Rows":
+        order = self.columns.sort(stable=True).indices
+        rows = self.per_entry(torch.arange(len(self), dtype=torch.int32, device=self.device))
+        columns, values = rows.index_select(0, order), self.values.index_select(0, order)
+        return Rows(_offsets_of(self.column_sizes()), columns, values, len(self))
+
     def to_dense(self) -> Tensor:
         matrix = self.values.new_zeros(len(self), self.width)
         rows = self.per_entry(torch.arange(len(self), device=self.device))
         return matrix.index_put_((rows, self.columns.long()), self.values, accumulate=True)
+
+    def times_columns(self, factors: Tensor) -> "Rows":
+        return self.with_values(self.values * factors.index_select(0, self.columns))
 
     def unit_length(self) -> "Rows":
         norms = self.row_sums(self.values.square()).sqrt()

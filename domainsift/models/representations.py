@@ -5,51 +5,84 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
 import torch
+from torch import Tensor
 
 from domainsift.corpus.counts import count_terms
-from domainsift.corpus.pool import Pool
+from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.terms import TermRule
-from domainsift.corpus.vocabulary import Part, Vocabulary, choose_vocabulary
+from domainsift.corpus.vocabulary import Vocabulary, choose_vocabulary
 from domainsift.kernels import Rows
 from domainsift.workers import Workers
 
 T = TypeVar("T")
-Encoder = Callable[[Part], Rows]
 
 
 @dataclass(frozen=True)
-class Represented:
-    """A pool's rows as vectors, made on demand, shard by shard. Row numbers must ascend."""
+class Representation:
+    """Makes the vectors of any texts on demand, shard by shard."""
 
-    pool: Pool
-    encode: Encoder
+    encode: Callable[[Part], Rows]
     workers: Workers
 
-    def map(self, work: Callable[[Rows], T], rows: np.ndarray) -> Iterator[T]:
-        parts = self.pool.by_shard(rows)
+    def __call__(self, *corpora: Texts) -> Rows:
+        parts = [part for texts in corpora for part in texts.parts]
+        return Rows.stacked(list(self.workers.map(self.encode, parts)))
+
+    def map(self, work: Callable[[Rows], T], texts: Texts) -> Iterator[T]:
+        """Work on each shard's vectors, without ever holding them all."""
+        parts = texts.parts
         for done, result in enumerate(self.workers.map(lambda p: work(self.encode(p)), parts), 1):
             self.workers.progress("Scoring", done / len(parts))
             yield result
 
-    def take(self, rows: np.ndarray) -> Rows:
-        return Rows.stacked(list(self.workers.map(self.encode, self.pool.by_shard(rows))))
+    def total(self, texts: Texts) -> Tensor:
+        return torch.stack(list(self.map(Rows.column_sums, texts))).sum(0)
 
-    def then(self, transform: Callable[[Rows], Rows]) -> "Represented":
+    def then(self, transform: Callable[[Rows], Rows]) -> "Representation":
         return replace(self, encode=lambda part: transform(self.encode(part)))
 
 
-def term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Rows:
-    *arrays, width = count_terms(vocabulary, part)
-    offsets, columns, values = (torch.from_numpy(array).to(device) for array in arrays)
-    return Rows(offsets, columns, values, width)
+def _term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Rows:
+    counts = count_terms(vocabulary, part)
+    offsets, columns, values = (torch.from_numpy(array).to(device) for array in counts[:3])
+    return Rows(offsets, columns, values, counts.width)
 
 
 def fit_terms(
-    parts: Sequence[Part], rule: TermRule, size: int, device: torch.device, workers: Workers
-) -> Encoder:
-    return partial(term_counts, choose_vocabulary(parts, rule, workers, size), device)
+    corpora: Sequence[Texts],
+    rule: TermRule,
+    size: int,
+    device: torch.device,
+    workers: Workers,
+    min_count: int = 1,
+) -> Representation:
+    """Counts of the `size` most frequent terms of these corpora together."""
+    parts = [part for texts in corpora for part in texts.parts]
+    vocabulary = choose_vocabulary(parts, rule, workers, size, min_count)
+    return Representation(partial(_term_counts, vocabulary, device), workers)
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """Counts to vectors of unit length, as scikit-learn's `TfidfTransformer` makes them."""
+
+    idf: Tensor
+    sublinear: bool = True
+
+    @classmethod
+    def fit(cls, *counts: Rows, sublinear: bool = True) -> "TfIdf":
+        documents = sum(map(len, counts))
+        holding = torch.stack([rows.column_sizes() for rows in counts]).sum(0).float()
+        return cls(((1 + documents) / (1 + holding)).log() + 1, sublinear)
+
+    def __call__(self, counts: Rows) -> Rows:
+        return Rows.stacked([self._weigh(block) for block in counts.blocks()])
+
+    def _weigh(self, counts: Rows) -> Rows:
+        if self.sublinear:
+            counts = counts.with_values(counts.values.log().add_(1))
+        return counts.times_columns(self.idf).unit_length()
 
 
 REPRESENTATIONS = {"terms": fit_terms}

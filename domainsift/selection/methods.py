@@ -5,26 +5,29 @@ from dataclasses import dataclass
 from functools import partial
 
 from domainsift.selection.baselines import balanced_picker, random_picker
-from domainsift.selection.job import Job, Picks, Target
+from domainsift.selection.coverage import pick_coverage
+from domainsift.selection.guided import pick_guided
+from domainsift.selection.importance import importance_picker
+from domainsift.selection.job import Job, Picks
 from domainsift.selection.nearest import domain_picker, instance_picker
-from domainsift.selection.shares import Picker, pick_in_shares
+from domainsift.selection.shares import pick_at_once
 from domainsift.selection.subset import subset_picker
 
 
 @dataclass(frozen=True)
 class Method:
     pick: Callable[[Job], Picks]
+    needs_labels: bool = False
     needs_domains: bool = False
 
 
-def _in_shares(picker: Callable[[Job, Target], Picker], job: Job) -> Picks:
-    return pick_in_shares(job, partial(picker, job))
-
-
 METHODS = {
-    "subset": Method(partial(_in_shares, subset_picker)),
-    "instance": Method(partial(_in_shares, instance_picker)),
-    "domain": Method(partial(_in_shares, domain_picker), needs_domains=True),
-    "random": Method(partial(_in_shares, random_picker)),
-    "balanced": Method(partial(_in_shares, balanced_picker), needs_domains=True),
+    "guided": Method(pick_guided, needs_labels=True),
+    "coverage": Method(pick_coverage),
+    "subset": Method(partial(pick_at_once, subset_picker)),
+    "instance": Method(partial(pick_at_once, instance_picker)),
+    "domain": Method(partial(pick_at_once, domain_picker), needs_domains=True),
+    "importance": Method(partial(pick_at_once, importance_picker)),
+    "random": Method(partial(pick_at_once, random_picker)),
+    "balanced": Method(partial(pick_at_once, balanced_picker), needs_domains=True),
 }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 
+from domainsift import defaults
 from domainsift.errors import InputError
 
 _LEAST = {
@@ -21,20 +22,22 @@ class Settings:
     """`domainsift.select` describes each."""
 
     n: int
-    method: str
-    representation: str
-    metric: str
-    seed: int
-    device: str
-    balance_labels: bool
-    keep_duplicates: bool
-    subset_size: int
-    subsets: int
-    smoothing: float
-    vocabulary_size: int
-    stop_words: str | tuple[str, ...]
-    min_word_length: int
-    placeholders: bool
+    method: str = "auto"
+    representation: str = "terms"
+    metric: str = "js"
+    seed: int = 0
+    device: str = "cpu"
+    no_labels: bool = False
+    balance_labels: bool = False
+    keep_duplicates: bool = False
+    sample: bool = False
+    subset_size: int = defaults.SUBSET_SIZE
+    subsets: int = defaults.SUBSETS
+    smoothing: float = defaults.SMOOTHING
+    vocabulary_size: int = defaults.VOCABULARY_SIZE
+    stop_words: str | tuple[str, ...] = "auto"
+    min_word_length: int = 1
+    placeholders: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -50,3 +53,5 @@ class Settings:
         if self.subsets * min(self.subset_size, self.n) > MOST_DRAWS_A_ROUND:
             limit = f"{MOST_DRAWS_A_ROUND:,}"
             raise InputError(f"`subsets` times `subset_size` must be at most {limit}. Lower one.")
+        if self.sample and self.method != "importance":
+            raise InputError("`sample` applies to the `method` importance alone. Drop one.")

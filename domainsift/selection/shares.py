@@ -1,13 +1,37 @@
-"""Dividing a selection among targets and, on request, among labels."""
+"""Dividing a selection among targets and labels, and filling each share with the best rows."""
 
 from collections.abc import Callable
 
 import numpy as np
+from torch import Tensor
 
+from domainsift.corpus.pool import Texts
+from domainsift.kernels import lowest
 from domainsift.selection.job import Job, Picks, Target
 
 Picker = Callable[[np.ndarray, int], Picks]
-"""Picks so many of the given rows, which ascend."""
+"""Picks so many of the candidates at the given positions, which ascend."""
+
+_ANY_CLASS = -1
+
+
+def by_score(job: Job, scores: Tensor, highest: bool = False) -> Picker:
+    """A picker of the lowest scores, or the highest. Ties go to the earlier row."""
+
+    def pick(positions: np.ndarray, count: int) -> Picks:
+        offered = scores.index_select(0, job.tensor(positions))
+        best = lowest(-offered if highest else offered, count)
+        return Picks(positions[best.cpu().numpy()], offered[best].double().cpu().numpy())
+
+    return pick
+
+
+def ranks_within(groups: np.ndarray) -> np.ndarray:
+    """For each item, how many earlier items are in its group."""
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
 
 
 def turns(count: int, weights: np.ndarray, capacities: np.ndarray) -> np.ndarray:
@@ -15,37 +39,54 @@ def turns(count: int, weights: np.ndarray, capacities: np.ndarray) -> np.ndarray
 
     A group that has run out passes its turns on to the others.
     """
-    capacities = np.minimum(capacities, count)
-    groups = np.repeat(np.arange(len(weights)), capacities)
-    taken = np.arange(len(groups)) - np.repeat(np.cumsum(capacities) - capacities, capacities)
-    return groups[np.argsort((taken + 0.5) / weights[groups], kind="stable")[:count]]
+    groups = np.repeat(np.arange(len(weights)), np.minimum(capacities, count))
+    due = (ranks_within(groups) + 0.5) / weights[groups]
+    return groups[np.argsort(due, kind="stable")[:count]]
 
 
-def grouped(rows: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
-    """The rows, split by their codes, in order of code."""
-    order = np.argsort(codes, kind="stable")
-    return np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1)
+class Shares:
+    """The n places of a selection. Each belongs to a target, and the first `balanced` to a class."""
+
+    def __init__(self, job: Job, candidates: Texts, balanced: int = 0) -> None:
+        n = job.settings.n
+        self._job, self._candidates = job, candidates
+        self._free = np.ones(len(candidates), bool)
+        self._class_of_place = np.full(n, _ANY_CLASS)
+        if balanced := n if job.settings.balance_labels else balanced:
+            self._class_of = job.pool.labels.codes[candidates.rows]
+            sizes = np.bincount(self._class_of)
+            self._class_of_place[:balanced] = turns(balanced, np.ones(len(sizes)), sizes)
+        weights = np.array([target.weight for target in job.targets])
+        self._target_of_place = np.empty(n, np.int64)
+        # Dealing the targets' turns class by class gives each target its share of every class.
+        by_class = np.argsort(self._class_of_place, kind="stable")
+        self._target_of_place[by_class] = turns(n, weights, np.full(len(weights), n))
+        self.positions, self._scores = np.empty(n, np.int64), np.empty(n)
+
+    def fill(self, places: slice, picker_for: Callable[[Target], Picker]) -> None:
+        span = np.arange(len(self.positions))[places]
+        pickers: dict[int, Picker] = {}
+        # A class's places come first, so that those open to any class cannot use it up.
+        shares = zip(-self._class_of_place[span], self._target_of_place[span], strict=True)
+        for negated_class, target in sorted(set(shares)):
+            code = -negated_class
+            own = span[
+                (self._class_of_place[span] == code) & (self._target_of_place[span] == target)
+            ]
+            offered = self._free if code == _ANY_CLASS else self._free & (self._class_of == code)
+            if target not in pickers:
+                pickers[target] = picker_for(self._job.targets[target])
+            picked = pickers[target](np.flatnonzero(offered), len(own))
+            self.positions[own], self._scores[own] = picked
+            self._free[picked.rows] = False
+
+    @property
+    def picks(self) -> Picks:
+        return Picks(self._candidates.rows[self.positions], self._scores)
 
 
-def pick_in_shares(job: Job, picker_for: Callable[[Target], Picker]) -> Picks:
-    """Let each target pick its share, of each label's share if labels are balanced."""
-    n = job.settings.n
-    classes = [job.rows]
-    if job.settings.balance_labels:
-        classes = grouped(job.rows, job.pool.labels.codes[job.rows])
-    class_turns = turns(n, np.ones(len(classes)), np.array([len(rows) for rows in classes]))
-    weights = np.array([target.weight for target in job.targets])
-    target_turns = np.empty(n, np.int64)
-    slots_by_class = grouped(np.arange(n), class_turns)
-    # Dealing the targets' turns class by class gives each target its share of every class.
-    target_turns[np.concatenate(slots_by_class)] = turns(n, weights, np.full(len(weights), n))
-    picks = Picks(np.empty(n, np.int64), np.empty(n))
-    free = np.ones(len(job.pool), bool)
-    for index, target in enumerate(job.targets):
-        pick = picker_for(target)
-        for rows, class_slots in zip(classes, slots_by_class, strict=False):
-            slots = class_slots[target_turns[class_slots] == index]
-            if len(slots):
-                picks.rows[slots], picks.scores[slots] = pick(rows[free[rows]], len(slots))
-                free[picks.rows[slots]] = False
-    return picks
+def pick_at_once(picker: Callable[[Job, Target], Picker], job: Job) -> Picks:
+    """Run a method whose picks do not depend on each other's, over all usable rows."""
+    shares = Shares(job, job.usable)
+    shares.fill(slice(None), lambda target: picker(job, target))
+    return shares.picks

@@ -1,5 +1,7 @@
 """Paper 1's Algorithm 1: keep the nearest of m random subsets, remove it, and repeat."""
 
+from functools import partial
+
 import numpy as np
 
 from domainsift.kernels import SubsetSearch
@@ -49,15 +51,7 @@ def search_subsets(
 
 
 def subset_picker(job: Job, target: Target) -> Picker:
-    metric = job.metric(target)
-    histograms = job.vectors.then(metric.histograms).take(job.rows)
-    search = SubsetSearch(
-        histograms, metric.distance, min(job.settings.subset_size, job.settings.n)
-    )
-    rng = job.random("subset")
-
-    def pick(rows: np.ndarray, count: int) -> Picks:
-        found = search_subsets(search, job, rng, np.searchsorted(job.rows, rows), count)
-        return Picks(job.rows[found.rows], found.scores)
-
-    return pick
+    metric, size = job.metric(target), min(job.settings.subset_size, job.settings.n)
+    histograms = job.vectors.then(metric.histograms)(job.usable)
+    search = SubsetSearch(histograms, metric.distance, size)
+    return partial(search_subsets, search, job, job.random("subset"))

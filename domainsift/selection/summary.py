@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from domainsift.corpus.cells import Categories
-from domainsift.corpus.usable import filled_rows
-from domainsift.kernels import Rows
+from domainsift.corpus.pool import Texts
 from domainsift.selection.job import Job
 
 
@@ -43,12 +42,12 @@ def summarise(job: Job, picked: np.ndarray, set_aside: dict[str, int]) -> Summar
     return Summary(
         len(job.pool),
         set_aside,
-        len(job.rows),
+        len(job.usable),
         len(picked),
-        _shares(job.pool.domains, picked, job.rows),
-        _shares(job.pool.labels, picked, job.rows),
-        float(np.median(job.pool.lengths[job.rows])),
-        float(np.median(job.pool.lengths[picked])),
+        _shares(job.pool.domains, picked, job.usable.rows),
+        _shares(job.pool.labels, picked, job.usable.rows),
+        job.usable.median_words,
+        Texts(job.pool, np.sort(picked)).median_words,
         _compare_with_targets(job, picked),
     )
 
@@ -62,14 +61,12 @@ def _shares(categories: Categories, picked: np.ndarray, usable: np.ndarray) -> l
 
 
 def _compare_with_targets(job: Job, picked: np.ndarray) -> list[TargetSummary]:
-    groups = [np.sort(picked), job.sample(len(picked), "summary")]
+    groups = Texts(job.pool, np.sort(picked)), job.usable.sample(len(picked), job.random("summary"))
     summaries = []
     for target in job.targets:
-        metric, texts = job.metric(target), filled_rows(target.pool)
+        metric = job.metric(target)
         histograms = job.vectors.then(metric.histograms)
-        ours, random = (
-            float(metric.distance(sum(histograms.map(Rows.column_sums, rows)))) for rows in groups
-        )
-        median_words = float(np.median(target.pool.lengths[texts]))
-        summaries.append(TargetSummary(target.name, len(texts), median_words, ours, random))
+        ours, random = (float(metric.distance(histograms.total(texts))) for texts in groups)
+        texts = target.texts
+        summaries.append(TargetSummary(target.name, len(texts), texts.median_words, ours, random))
     return summaries

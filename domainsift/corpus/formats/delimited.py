@@ -37,7 +37,8 @@ class Delimited(FileSource):
         if layout is None:
             first = next(line for line in self.first_lines if line.strip())
             splits = (header.split_line(first, separator) for separator in header.SEPARATORS)
-            raise self.columns.no_text(max(splits, key=len), self.name)
+            names = max(splits, key=len)
+            raise self.columns.no_text(names, self.name)
         if len(layout.names) == 1 and ".tsv" in self.path.name.lower():
             layout = replace(layout, separator="\t")
         if layout.separator == "\t" and '"' not in self.first_lines[layout.header_line - 1]:

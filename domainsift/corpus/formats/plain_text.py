@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from domainsift.corpus.cells import as_text
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.formats import header
 from domainsift.corpus.formats.delimited import Delimited
@@ -51,5 +50,4 @@ class PlainText(FileSource):
 def write(records: list[Record], stream: BinaryIO, columns: Columns) -> None:
     """Write the texts alone, with a space for each line break inside one."""
     for record in records:
-        text = as_text(record[columns.require(record, "A chosen row")["text"]])
-        stream.write(_LINE_BREAK.sub(" ", text).encode() + b"\n")
+        stream.write(_LINE_BREAK.sub(" ", columns.text_of(record)).encode() + b"\n")

@@ -1,0 +1,1 @@
+"""Whether a selection helped: the protocol, the learner and the statistics."""

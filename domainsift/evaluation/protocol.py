@@ -1,0 +1,137 @@
+"""The protocol: select with half of a target's text, train, and score on the other half."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from domainsift.corpus.cells import MISSING
+from domainsift.corpus.pool import Pool, Texts
+from domainsift.corpus.usable import Usable, usable_rows, without_repeats
+from domainsift.errors import InputError
+from domainsift.evaluation.learner import Learner, Predict
+from domainsift.selection import run
+from domainsift.selection.job import Target
+from domainsift.selection.settings import Settings
+from domainsift.workers import Workers, unreported
+
+WHOLE_POOL = "all"
+LEAST_TARGET_ROWS = 10
+
+Arm = tuple[str, int | None]
+"""A method's name and its n. The whole pool has no n."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One target, and the pool's rows that may be trained on for it."""
+
+    name: str
+    texts: Texts  # labelled, without repeats
+    usable: Usable
+    texts_set_aside: int
+    scored: list[np.ndarray] = field(default_factory=list)  # the test rows of each seed
+    correct: dict[Arm, list[np.ndarray]] = field(default_factory=dict)  # likewise
+    resolved: dict[str, str] = field(default_factory=dict)  # what `auto` came to
+
+
+def _labelled(texts: Texts) -> Texts:
+    return Usable(without_repeats(texts), {}).labelled().texts
+
+
+def _trial(name: str, pool: Pool, target: Texts, rows_read: int) -> Trial:
+    labelled = _labelled(target)
+    return Trial(name, labelled, usable_rows(pool, [target]).labelled(), rows_read - len(labelled))
+
+
+def given_trials(pool: Pool, targets: Sequence[Target]) -> list[Trial]:
+    trials = [_trial(t.name, pool, t.texts, len(t.texts.pool)) for t in targets]
+    for trial in trials:
+        if len(trial.texts) < LEAST_TARGET_ROWS:
+            raise InputError(
+                f"{trial.name} has {len(trial.texts)} different labelled texts, and scoring needs "
+                f"{LEAST_TARGET_ROWS}. Label some, or name their column with `label_column`."
+            )
+    return trials
+
+
+def domain_trials(pool: Pool) -> tuple[list[Trial], list[str]]:
+    """Each domain in turn, and the names of those with too few labelled texts to score."""
+    filled = Texts.filled(pool).rows
+    trials, skipped = [], []
+    for code, name in enumerate(pool.domains.names):
+        own = pool.domains.codes == code
+        target = Texts(pool, filled[own[filled]])
+        if len(_labelled(target)) < LEAST_TARGET_ROWS:
+            skipped.append(name)
+        else:
+            trials.append(_trial(name, pool, target, int(own.sum())))
+    if not trials or len(pool.domains.names) < 2:
+        raise InputError(
+            f"Without a `target`, the pool needs two domains, one with {LEAST_TARGET_ROWS} labelled "
+            "texts. Give a labelled `target`, or check `domain_column` and `label_column`."
+        )
+    return trials, skipped
+
+
+def check_trial(trial: Trial, n: int) -> None:
+    usable, texts = trial.usable.texts, trial.texts
+    if len(usable) < n:
+        cure = "Lower `n`" if len(usable) else "Check `label_column`"
+        raise InputError(f"Cannot pick {n:,} rows for {trial.name}: {trial.usable}. {cure}.")
+    taught, asked = usable.pool.labels.take(usable.rows), texts.pool.labels.take(texts.rows)
+    if (asked.codes_among(taught.names) == MISSING).all():
+        raise InputError(
+            f"{trial.name} has the labels {asked.names[:5]}, and the pool {taught.names[:5]}, so "
+            "no prediction could be right. Name the classes alike."
+        )
+
+
+def halves(texts: Texts, seed: int) -> tuple[Texts, Texts]:
+    """What the selector sees, and what is scored."""
+    seen, scored = np.split(np.random.default_rng(seed).permutation(texts.rows), [len(texts) // 2])
+    return Texts(texts.pool, np.sort(seen)), Texts(texts.pool, np.sort(scored))
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    arms: dict[Arm, Settings],
+    seeds: Sequence[int],
+    learner: Learner,
+    workers: Workers,
+) -> None:
+    """Fill in each trial's results."""
+    pool = trials[0].usable.texts.pool
+    corpora = {id(pool): _labelled(Texts.filled(pool))}
+    for texts in (trial.texts for trial in trials):
+        known = corpora.get(id(texts.pool), texts)
+        corpora[id(texts.pool)] = Texts(texts.pool, np.union1d(known.rows, texts.rows))
+    learner.read(list(corpora.values()), workers)
+    starts = dict(zip(corpora, np.cumsum([0, *map(len, corpora.values())]), strict=False))
+    silent = replace(workers, progress=unreported)
+
+    def numbered(texts: Texts) -> np.ndarray:
+        corpus = id(texts.pool)
+        return starts[corpus] + np.searchsorted(corpora[corpus].rows, texts.rows)
+
+    def train(texts: Texts) -> Predict:
+        return learner.train(numbered(texts), pool.labels.codes[texts.rows])
+
+    done = 0
+    for trial in trials:
+        usable = trial.usable.texts
+        truth = trial.texts.pool.labels.codes_among(pool.labels.names)
+        models: dict[Arm, Predict] = {(WHOLE_POOL, None): train(usable)}
+        for seed in seeds:
+            seen, scored = halves(trial.texts, seed)
+            trial.scored.append(scored.rows)
+            for arm, settings in arms.items():
+                settings = run.resolve_method(usable, replace(settings, seed=seed))
+                trial.resolved[arm[0]] = settings.method
+                job = run.make_job(usable, [Target(trial.name, seen)], None, settings, silent)
+                models[arm] = train(Texts(pool, np.sort(run.pick(job).rows)))
+                done += 1
+                workers.progress("Evaluating", done / (len(trials) * len(seeds) * len(arms)))
+            for arm, predict in models.items():
+                right = predict(numbered(scored)) == truth[scored.rows]
+                trial.correct.setdefault(arm, []).append(right)

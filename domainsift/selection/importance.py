@@ -1,0 +1,45 @@
+"""`importance`: how much likelier a row's words and pairs are in the target than in the pool."""
+
+import math
+
+import numpy as np
+import torch
+
+from domainsift.models.representations import fit_terms
+from domainsift.selection.job import Job, Target
+from domainsift.selection.shares import Picker, by_score
+
+_MOST_TERMS = 200_000
+_POOL_SAMPLE = 100_000
+_TARGET_SHARE = 0.5  # of the target's model; the rest is the pool's, which smooths it
+
+
+def importance_picker(job: Job, target: Target) -> Picker:
+    """A row's score is its log importance weight, as if it had the target's median length.
+
+    The plain sum of log ratios follows length, and their mean is most extreme for the shortest
+    rows. So the mean is taken after padding each row with a median text's worth of average terms.
+    """
+    rule = job.term_rule(usual_stop_words="none", pairs=True)
+    counts = fit_terms([target.texts], rule, _MOST_TERMS, job.device, job.workers)
+    sample = job.usable.sample(_POOL_SAMPLE, job.random("importance"))
+
+    def terms_in(rows: np.ndarray, lengths: np.ndarray) -> torch.Tensor:
+        return job.tensor(np.maximum(2.0 * lengths[rows] - 1, 0))
+
+    lengths = terms_in(job.usable.rows, job.pool.lengths)
+    in_pool, pool_size = counts.total(sample), terms_in(sample.rows, job.pool.lengths).sum()
+    target_lengths = terms_in(target.texts.rows, target.texts.pool.lengths)
+    ratios = counts.total(target.texts) / target_lengths.sum() / ((in_pool + 1) / pool_size)
+    # Relative to a term that the target lacks, so that only the target's terms need counting.
+    weights = (ratios * _TARGET_SHARE / (1 - _TARGET_SHARE)).log1p()
+    sums = torch.cat(list(counts.map(lambda rows: rows @ weights[:, None], job.usable)))[:, 0]
+    average, typical = in_pool @ weights / pool_size, target_lengths.median().clamp_min(1)
+    scores = typical * (
+        (sums + typical * average) / (lengths + typical) + math.log(1 - _TARGET_SHARE)
+    )
+    scores = scores.where(lengths > 0, scores.min() - 1)
+    keys = scores
+    if job.settings.sample:
+        keys = scores + job.tensor(job.random("gumbel").gumbel(size=len(scores)))
+    return by_score(job, keys, highest=True)
