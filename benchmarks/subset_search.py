@@ -20,7 +20,8 @@ from benchmarks.pools import data_folder
 from benchmarks.timing import machine, measure
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import open_sources
-from domainsift.corpus.pool import read_pool
+from domainsift.corpus.pool import Texts, read_pool
+from domainsift.corpus.usable import usable_rows
 from domainsift.kernels import Rows, SubsetSearch
 from domainsift.selection import run
 from domainsift.selection.job import Job, Target
@@ -76,10 +77,11 @@ def main(names: list[str]) -> None:
         for name in names:
             path = folder / f"{name}.jsonl.gz"
             settings = ds.select(folder, path, 1600, method="subset").settings
-            target = Target(name, read_pool(open_sources(path, name, Columns()), workers), 1)
+            texts = Texts.filled(read_pool(open_sources(path, name, Columns()), workers))
+            targets, usable = [Target(name, texts)], usable_rows(pool, [texts]).texts
             for metric in PLAIN:
-                job, _ = run.prepare(pool, [target], replace(settings, metric=metric), workers)
-                rows = job.vectors.take(job.rows)
+                job = run.make_job(usable, targets, None, replace(settings, metric=metric), workers)
+                rows = job.vectors(usable)
                 print(f"{name}, {metric}: {compare(job, rows, rows.to_dense())}")
 
 

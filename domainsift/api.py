@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from domainsift.corpus.output import check_output
 from domainsift.corpus.pool import Texts, read_pool
 from domainsift.corpus.source import Source
 from domainsift.corpus.stop_lists import stop_list
-from domainsift.errors import InputError
+from domainsift.errors import InputError, whole_number
 from domainsift.kernels.devices import choose_device
 from domainsift.selection import run
 from domainsift.selection.job import Target
@@ -153,6 +153,7 @@ def evaluate(
     methods: str | Iterable[str] = "auto",
     seeds: int = defaults.SEEDS,
     seed: int = 0,
+    target_size: int | None = None,
     estimator: Any = "svm",
     features: Callable[[list[str]], Any] | None = None,
     labels: Iterable[Any] | None = None,
@@ -175,6 +176,7 @@ def evaluate(
         n: A number of rows, or several for a budget curve.
         methods: Names of `select` methods. One may carry its own metric: `instance:proxy-a`.
         seeds, seed: How many seeds to run, and the first of them.
+        target_size: Show a method at most so many of the target's texts.
         estimator: `svm`, `naive-bayes`, `logistic` or any scikit-learn classifier. A pipeline
             that starts with a text vectoriser is given the texts.
         features: Turns a list of texts into a matrix for the estimator. By default, tf-idf of the
@@ -189,8 +191,8 @@ def evaluate(
     from domainsift.evaluation.learner import Learner
     from domainsift.evaluation.result import conclude
 
-    if not isinstance(seeds, Integral) or seeds < 1:
-        raise InputError(f"`seeds` must be a whole number of at least 1. Got {seeds!r}.")
+    seeds = whole_number("seeds", seeds, 1)
+    target_size = None if target_size is None else whole_number("target_size", target_size, 1)
     if settings.get("keep_duplicates"):
         raise InputError("`keep_duplicates` would let a learner train on its test rows. Drop it.")
     names = [methods] if isinstance(methods, str) else list(methods)
@@ -211,10 +213,14 @@ def evaluate(
         )
         for trial in trials:
             protocol.check_trial(trial, common.n)
-        protocol.run_trials(trials, arms, range(seed, seed + seeds), learner, workers)
+        protocol.run_trials(trials, arms, range(seed, seed + seeds), target_size, learner, workers)
     used = {key: value for key, value in asdict(common).items() if key != "method"}
     used |= {"n": sorted({arm.n for arm in arms.values()}), "methods": names, "seeds": seeds}
-    used |= {"estimator": learner.name, "sample": bool(settings.get("sample"))}
+    used |= {
+        "target_size": target_size,
+        "estimator": learner.name,
+        "sample": bool(settings.get("sample")),
+    }
     return conclude(trials, list(arms), skipped, used)
 
 
@@ -228,7 +234,7 @@ def _arms(
 ) -> dict[tuple[str, int | None], Settings]:
     """The settings of each method at each n. The last is `random` at the largest n."""
     arms: dict[tuple[str, int | None], Settings] = {}
-    for n in sorted({Settings(size).n for size in sizes or [None]}):
+    for n in sorted({whole_number("n", size, 1) for size in sizes or [None]}):
         for name in [*(name for name in methods if name != "random"), "random"]:
             method, _, metric = name.partition(":")
             own = {

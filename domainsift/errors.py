@@ -1,6 +1,7 @@
 """The error for a user's mistake."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,3 +18,9 @@ def choose(kind: str, name: str, table: Mapping[str, T]) -> T:
     if name not in table:
         raise InputError(f"There is no {kind} named {name!r}. Choose from: {', '.join(table)}.")
     return table[name]
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"`{name}` must be a whole number of at least {least}. Got {value!r}.")
+    return int(value)

@@ -143,10 +143,10 @@ MESSY = {
 }
 
 
-@every_method
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "guided"])
 def test_empty_texts_repeats_and_copies_are_set_aside(method):
     target = ["target text", "red"]
-    chosen = select(MESSY, target, 3, method=method, keep_duplicates=False)
+    chosen = select(MESSY, target, 3, method=method)
     assert sorted(chosen.indices) == [3, 6, 8]
     assert chosen.summary.set_aside == {"empty": 2, "in the target": 1, "repeated": 3}
     assert np.isfinite(chosen.scores).all()

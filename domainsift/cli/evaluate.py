@@ -29,6 +29,9 @@ def evaluate(
     ] = ["auto"],  # noqa: B006
     estimator: Annotated[str, option("svm, naive-bayes or logistic.", metavar="NAME")] = "svm",
     seeds: Annotated[int, option("How many seeds to run, from --seed on.")] = defaults.SEEDS,
+    target_size: Annotated[
+        int | None, option("Show a method at most so many of the target's texts.")
+    ] = None,
     representation: options.Representation = "terms",
     metric: options.Metric = "js",
     balance_labels: options.BalanceLabels = False,

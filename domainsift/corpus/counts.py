@@ -6,8 +6,8 @@ import numpy as np
 from numpy import uint64
 
 from domainsift.corpus.compiled import compiled, inlined, slot_of
-from domainsift.corpus.terms import pair_key
 from domainsift.corpus.pool import Part
+from domainsift.corpus.terms import pair_key
 from domainsift.corpus.vocabulary import Vocabulary
 
 

@@ -87,16 +87,17 @@ def check_trial(trial: Trial, n: int) -> None:
         )
 
 
-def halves(texts: Texts, seed: int) -> tuple[Texts, Texts]:
+def halves(texts: Texts, seed: int, most_seen: int | None) -> tuple[Texts, Texts]:
     """What the selector sees, and what is scored."""
     seen, scored = np.split(np.random.default_rng(seed).permutation(texts.rows), [len(texts) // 2])
-    return Texts(texts.pool, np.sort(seen)), Texts(texts.pool, np.sort(scored))
+    return Texts(texts.pool, np.sort(seen[:most_seen])), Texts(texts.pool, np.sort(scored))
 
 
 def run_trials(
     trials: Sequence[Trial],
     arms: dict[Arm, Settings],
     seeds: Sequence[int],
+    target_size: int | None,
     learner: Learner,
     workers: Workers,
 ) -> None:
@@ -123,7 +124,7 @@ def run_trials(
         truth = trial.texts.pool.labels.codes_among(pool.labels.names)
         models: dict[Arm, Predict] = {(WHOLE_POOL, None): train(usable)}
         for seed in seeds:
-            seen, scored = halves(trial.texts, seed)
+            seen, scored = halves(trial.texts, seed, target_size)
             trial.scored.append(scored.rows)
             for arm, settings in arms.items():
                 settings = run.resolve_method(usable, replace(settings, seed=seed))

@@ -63,6 +63,8 @@ class Evaluation:
         verdict += f", and {_compared(best.over_all, 'the whole pool')}."
         if _is_clear(best.over_all) and best.over_all.mean < 0:
             verdict += " Using everything is better: if you can afford to, train on the whole pool."
+        elif best.over_all.mean < 0:
+            verdict += " Using everything scored higher; more seeds or labels would settle it."
         return verdict
 
     def __repr__(self) -> str:

@@ -66,7 +66,9 @@ class Rows:
     def column_sizes(self) -> Tensor:
         return self.columns.bincount(minlength=self.width)
 
-    def column_sums(self) -> Tensor:
+    def column_sums(self, row_weights: Tensor | None = None) -> Tensor:
+        if row_weights is not None:
+            return self.with_values(self.values * self.per_entry(row_weights)).column_sums()
         sums = torch.zeros(self.width, dtype=torch.float64, device=self.device)
         for block in self.blocks():
             sums.scatter_add_(0, block.columns.long(), block.values.double())
@@ -95,6 +97,9 @@ class Rows:
         matrix = self.values.new_zeros(len(self), self.width)
         rows = self.per_entry(torch.arange(len(self), device=self.device))
         return matrix.index_put_((rows, self.columns.long()), self.values, accumulate=True)
+
+    def squared(self) -> "Rows":
+        return self.with_values(self.values.square())
 
     def times_columns(self, factors: Tensor) -> "Rows":
         return self.with_values(self.values * factors.index_select(0, self.columns))

@@ -10,14 +10,14 @@ from domainsift.selection.job import Job, Picks, Target
 
 _ROUNDS = 20
 _PENALTY = 2.0
-_ROW_LIKENESS = 0.45
-_DOMAIN_LIKENESS = 0.3
-_EVENNESS = 0.4
 _COMMON_TERMS = 500
-_TOPICAL_GAP = 0.15
-_SAT = 1.0
-_DP = 2.0
-_BU = 0.0
+_TOPICAL_GAP = 0.15  # between a term's means in pool and target, in standard deviations
+
+# What each part of a row's gain weighs, beside the logarithm of its reach.
+_ROW_LIKENESS = 0.65
+_DOMAIN_LIKENESS = 0.4
+_SUBSTANCE = 1.5
+_EVENNESS = 0.7
 
 
 def pick_coverage(job: Job) -> Picks:
@@ -30,22 +30,24 @@ class _Student:
 
     def __init__(self, shortlist: Shortlist) -> None:
         self._candidates = len(shortlist)
-        features, targets = shortlist.features, shortlist.job.targets
-        self._squares = features.with_values(features.values.square())
-        by_term = self._squares.transposed()
-        self._wanted = {t: by_term @ shortlist.attention(t)[:, None] for t in targets}
-        self._burst = ((shortlist.counts.column_sizes() + 1) / (shortlist.counts.column_sums() + 1)).float()[:, None]
-        self._trust = {target: _trust(shortlist, target) for target in targets}
+        self._squares = squares = shortlist.features.squared()
+        # A term that comes in bursts names one text's subject, and says little of another's label.
+        counts = shortlist.counts
+        steadiness = ((counts.column_sizes() + 1) / (counts.column_sums() + 1)) ** 3
+        self._wanted, self._trust = {}, {}
+        for target in shortlist.job.targets:
+            self._wanted[target] = steadiness * squares.column_sums(shortlist.attention(target))
+            self._trust[target] = _trust(shortlist, target)
         self._evenness = _Evenness(shortlist)
 
     def study(self, taken: Tensor) -> Gains:
-        """A row's reach is the fall in a ridge regression's variance on the target, term by term."""
-        shown = self._squares.take(taken).column_sums().float()[:, None]
+        """A row's reach is the fall in a ridge model's variance on the target, term by term."""
+        shown = self._squares.take(taken).column_sums()
 
         def gains(target: Target) -> Tensor:
-            reach = self._squares @ (self._wanted[target] * self._burst**_BU / (_PENALTY + shown) ** _DP)
-            log_reach = reach[: self._candidates, 0].clamp_min(1e-30).log()
-            return log_reach + self._trust[target] + _EVENNESS * self._evenness(taken, target)
+            worth = (self._wanted[target] / (_PENALTY + shown) ** 2).float()
+            reach = (self._squares @ worth[:, None])[: self._candidates, 0].clamp_min(1e-30)
+            return reach.log() + self._trust[target] + _EVENNESS * self._evenness(taken, target)
 
         return gains
 
@@ -59,7 +61,7 @@ def _trust(shortlist: Shortlist, target: Target) -> Tensor:
     terms = shortlist.features.sizes()[: len(shortlist)].float()
     substance = (terms + 1e-3) / (terms + terms.median() / 2 + 1)
     of_domain = job.tensor(means[domains]).float()
-    return _ROW_LIKENESS * likeness + _DOMAIN_LIKENESS * of_domain + _SAT * substance.log()
+    return _ROW_LIKENESS * likeness + _DOMAIN_LIKENESS * of_domain + _SUBSTANCE * substance.log()
 
 
 class _Evenness:
@@ -75,7 +77,7 @@ class _Evenness:
         self._candidates = len(shortlist)
         candidates = rows.take(torch.arange(len(shortlist), device=rows.device))
         in_pool = candidates.column_means()
-        squares = candidates.with_values(candidates.values.square()).column_means()
+        squares = candidates.squared().column_means()
         variances = (squares - in_pool.square()).clamp_min(1e-6)
         self._aims = {}
         for target, span in shortlist.span_of.items():

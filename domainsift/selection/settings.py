@@ -1,10 +1,10 @@
 """The settings of a selection."""
 
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from dataclasses import dataclass
+from numbers import Real
 
 from domainsift import defaults
-from domainsift.errors import InputError
+from domainsift.errors import InputError, whole_number
 
 _LEAST = {
     "n": 1,
@@ -40,14 +40,8 @@ class Settings:
     placeholders: bool = False
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value, least = getattr(self, field.name), _LEAST.get(field.name)
-            if least is None:
-                continue
-            if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-                rule = f"a whole number of at least {least}"
-                raise InputError(f"`{field.name}` must be {rule}. Got {value!r}.")
-            object.__setattr__(self, field.name, int(value))
+        for name, least in _LEAST.items():
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
         if not isinstance(self.smoothing, Real) or not 1e-12 <= self.smoothing < 1:
             raise InputError(f"`smoothing` must be above 0 and below 1. Got {self.smoothing!r}.")
         if self.subsets * min(self.subset_size, self.n) > MOST_DRAWS_A_ROUND:
