@@ -18,6 +18,7 @@ from pathlib import Path
 
 Row = dict[str, str | None]
 
+CACHE = Path(tempfile.gettempdir(), "domainsift-benchmarks")
 MEAN_SENTENCES = 5.3  # gives rows of about 530 bytes
 HEAPS_EXPONENT = 0.55  # new words arrive as in English: vocabulary ~ tokens ** 0.55
 NOVEL_WORDS_PER_MILLION_ROWS = 400_000
@@ -80,7 +81,7 @@ def write_pool(path: Path, rows: int, seed: int = 0) -> None:
 
 def cached_pool(rows: int, seed: int = 0) -> Path:
     """A JSON Lines pool in the temporary folder, made on first use."""
-    path = Path(tempfile.gettempdir(), "domainsift-benchmarks", f"pool-{rows}-{seed}.jsonl")
+    path = CACHE / f"pool-{rows}-{seed}.jsonl"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         write_pool(path, rows, seed)

@@ -219,7 +219,7 @@ def test_importance_can_sample():
 
 
 def test_importance_does_not_follow_length(data):
-    """Pool and target are one domain, cut to different lengths, so length alone tells them apart."""
+    """Pool and target are one domain, cut to different lengths: only length differs."""
     texts = [row["text"].split() for row in read_rows(data / "reviews16/imdb.jsonl.gz")]
     rng = np.random.default_rng(0)
     lengths = rng.integers(2, 150, 3000)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from numpy import uint64
+from numpy import uint8, uint64
 
 from domainsift.corpus.compiled import (
     PADDING,
@@ -29,11 +29,6 @@ EMPTY_KEY = 0
 """The duplicate key of a text that holds nothing but white space."""
 
 _SPACE = ord(" ")
-_ASCII_FOLDED = np.array(
-    [_SPACE if chr(code).isspace() else ord(chr(code).lower()) for code in range(128)]
-    + list(range(128, 256)),
-    np.uint8,
-)
 _PLACEHOLDERS = [
     (re.compile(rb"(?:[hH][tT][tT][pP][sS]?://|[wW]{3}\.(?<!\w....))\S+"), b" _url_ "),
     (re.compile(rb"@(?<!\w@)\w+"), b" _user_ "),
@@ -107,26 +102,43 @@ def _folded(encoded: list[bytes]) -> tuple[np.ndarray, np.ndarray, np.ndarray, n
     ends = np.cumsum(lengths)
     starts = ends - lengths
     keys = np.empty(len(encoded), np.uint64)
-    _fold_in_place(buffer, starts, ends, _ASCII_FOLDED, keys)
+    _fold_in_place(buffer, starts, ends, keys)
     return buffer, starts, ends, keys
 
 
 @compiled
 def _fold_in_place(
-    buffer: np.ndarray, starts: np.ndarray, ends: np.ndarray, folded: np.ndarray, keys: np.ndarray
+    buffer: np.ndarray, starts: np.ndarray, ends: np.ndarray, keys: np.ndarray
 ) -> None:
+    """Lower ASCII's case and tidy its white space. The first two loops compile to SIMD."""
+    for position in range(len(buffer)):
+        byte = buffer[position]
+        is_capital = uint8(byte - ord("A")) < 26
+        is_space = (uint8(byte - ord("\t")) < 5) | (uint8(byte - 0x1C) < 4)
+        buffer[position] = uint8(_SPACE) if is_space else uint8(byte + 32 * is_capital)
     for text in range(len(starts)):
-        end = uint64(starts[text])
-        after_word = False
-        for position in range(uint64(starts[text]), uint64(ends[text])):
-            byte = folded[buffer[position]]
-            buffer[end] = byte
-            in_word = byte != _SPACE
-            end += uint64(in_word | after_word)
-            after_word = in_word
-        ends[text] = max(starts[text], np.int64(end) - (not after_word))
-        empty = ends[text] == starts[text]
-        keys[text] = uint64(EMPTY_KEY) if empty else hash_bytes(buffer, starts[text], ends[text])
+        start, end = starts[text], ends[text]
+        while start < end and buffer[start] == _SPACE:
+            start += 1
+        while start < end and buffer[end - 1] == _SPACE:
+            end -= 1
+        doubled = False
+        for position in range(uint64(start), uint64(end)):
+            doubled |= (buffer[position] == _SPACE) & (buffer[position + uint64(1)] == _SPACE)
+        if doubled:
+            end = _squeeze_spaces(buffer, start, end)
+        starts[text], ends[text] = start, end
+        keys[text] = hash_bytes(buffer, start, end) if start < end else uint64(EMPTY_KEY)
+
+
+@inlined
+def _squeeze_spaces(buffer: np.ndarray, start: int, end: int) -> int:
+    written, after_word = start, False
+    for position in range(uint64(start), uint64(end)):
+        buffer[uint64(written)] = byte = buffer[position]
+        written += (byte != _SPACE) | after_word
+        after_word = byte != _SPACE
+    return written
 
 
 @inlined

@@ -68,8 +68,8 @@ def domain_trials(pool: Pool) -> tuple[list[Trial], list[str]]:
             trials.append(_trial(name, pool, target, int(own.sum())))
     if not trials or len(pool.domains.names) < 2:
         raise InputError(
-            f"Without a `target`, the pool needs two domains, one with {LEAST_TARGET_ROWS} labelled "
-            "texts. Give a labelled `target`, or check `domain_column` and `label_column`."
+            f"Without a `target`, the pool needs two domains, one with {LEAST_TARGET_ROWS} "
+            "labelled texts. Give a `target`, or check `domain_column` and `label_column`."
         )
     return trials, skipped
 

@@ -68,7 +68,7 @@ class Rows:
 
     def column_sums(self, row_weights: Tensor | None = None) -> Tensor:
         if row_weights is not None:
-            return self.with_values(self.values * self.per_entry(row_weights)).column_sums()
+            return self.times_rows(row_weights).column_sums()
         sums = torch.zeros(self.width, dtype=torch.float64, device=self.device)
         for block in self.blocks():
             sums.scatter_add_(0, block.columns.long(), block.values.double())
@@ -100,6 +100,9 @@ class Rows:
 
     def squared(self) -> "Rows":
         return self.with_values(self.values.square())
+
+    def times_rows(self, factors: Tensor) -> "Rows":
+        return self.with_values(self.values * self.per_entry(factors))
 
     def times_columns(self, factors: Tensor) -> "Rows":
         return self.with_values(self.values * factors.index_select(0, self.columns))

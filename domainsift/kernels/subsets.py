@@ -21,6 +21,7 @@ from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 
 _HEAD_TERMS = (23, 87)  # least and most
+_HEAD_CELLS = 87_000_000  # bounds the sketches' memory in a large pool
 _TANGENTS_AT = (-1.0, 0.4, 1.6, 2.8)  # standard deviations of ln T
 _TABULATED_COUNTS = 8
 _MARGIN = 1e-4  # bounds are float32
@@ -90,8 +91,10 @@ class SubsetSearch:
             for x in (p + single, single)
         )
         gaps = ((together - alone * (p / single + 1)) * p / (p + single)).nan_to_num(0.0, 0.0, 0.0)
-        usually_present = int((p > single).sum().clamp(*_HEAD_TERMS))
-        return gaps.topk(min(usually_present, len(gaps))).indices
+        least, most = _HEAD_TERMS
+        usually_present, affordable = int((p > single).sum()), _HEAD_CELLS // len(self._rows)
+        size = max(least, min(most, usually_present, affordable))
+        return gaps.topk(min(size, len(gaps))).indices
 
     def _tail_table(self, inverse_totals: Tensor, unit: float) -> Tensor:
         """For each term and count: the count, then its summands' intercepts, then their slopes."""

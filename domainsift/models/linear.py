@@ -34,9 +34,15 @@ class Ridge:
 
     def __init__(self, rows: Rows, penalty: float, row_weights: Tensor | None = None) -> None:
         self.rows = rows
+        self.columns = rows.transposed()
         self.penalty = penalty
         self.row_weights = rows.values.new_ones(len(rows)) if row_weights is None else row_weights
-        self._columns = rows.transposed()
+
+    def rescale(self, by_column: Tensor) -> None:
+        """Scale each column, then each row to unit length, without the cost of transposing anew."""
+        by_row = (self.rows.squared() @ by_column.square()[:, None])[:, 0].clamp_min(1e-30).rsqrt()
+        self.rows = self.rows.times_columns(by_column).times_rows(by_row)
+        self.columns = self.columns.times_columns(by_row).times_rows(by_column)
 
     @classmethod
     def model(cls, coefficients: Tensor) -> Linear:
@@ -45,7 +51,7 @@ class Ridge:
     def project(self, by_row: Tensor) -> Tensor:
         """Xᵀ W `by_row`, W being the row weights."""
         by_row = by_row * self.row_weights[:, None]
-        return torch.cat([self._columns @ by_row, self.CONSTANT * by_row.sum(0, keepdim=True)])
+        return torch.cat([self.columns @ by_row, self.CONSTANT * by_row.sum(0, keepdim=True)])
 
     def fit(self, outputs: Tensor, steps: int, start: Tensor | None = None) -> Tensor:
         return self.solve(self.project(outputs), steps, start)

@@ -27,14 +27,14 @@ def teach(rows: Rows, classes: Tensor, codes: Tensor, target_rows: int) -> Tenso
     weights[:labelled] = (labelled / (sizes > 0).sum() / sizes)[classes]
     outputs[:labelled] = codes[classes]
 
-    holding = rows.with_values(torch.ones_like(rows.values)).transposed()
+    ridge = Ridge(rows, _PENALTY, weights)
+    holding = ridge.columns.with_values(torch.ones_like(rows.values))
     sums = holding @ (torch.cat([outputs, outputs.new_ones(len(rows), 1)], 1) * weights[:, None])
     evidence = sums[:, :-1].norm(dim=1) / (sums[:, -1] + 2)
-    rows = rows.times_columns((evidence + 0.01).sqrt()).unit_length()
+    ridge.rescale((evidence + 0.01).sqrt())
 
-    ridge = Ridge(rows, _PENALTY, weights)
     coefficients = ridge.fit(outputs, steps=16)
-    guesses = ridge.model(coefficients)(rows)[labelled:known]
+    guesses = ridge.model(coefficients)(ridge.rows)[labelled:known]
     outputs[labelled:known] = codes[nearest_class(guesses, codes)]
     ridge.row_weights[labelled:known] = _SELF_TRAINING_WEIGHT
-    return ridge.model(ridge.fit(outputs, steps=8, start=coefficients))(rows)
+    return ridge.model(ridge.fit(outputs, steps=8, start=coefficients))(ridge.rows)

@@ -1,7 +1,7 @@
 """What `guided` and `coverage` share: a shortlist of the pool, and a selection grown in rounds."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +13,7 @@ from domainsift.kernels import Rows
 from domainsift.models.linear import Ridge
 from domainsift.models.representations import TfIdf, fit_terms
 from domainsift.selection.job import Job, Picks, Target
-from domainsift.selection.shares import Shares, by_score, ranks_within, turns
+from domainsift.selection.shares import Picker, Shares, by_score, ranks_within, turns
 
 SHORTLIST_WORDS = 5_000_000
 MOST_TARGET_TEXTS = 10_000
@@ -110,12 +110,15 @@ class Shortlist:
         return weights
 
     def grow(self, rounds: int, study: Callable[[Tensor], Gains], balanced: int = 0) -> Picks:
-        """In each round, `study` is shown the rows taken so far, and the highest gains are added."""
+        """Each round shows `study` the rows taken so far, and adds the highest gains."""
         job, n = self.job, self.job.settings.n
         shares = Shares(job, self.candidates, balanced)
         earlier = np.arange(self.earlier.start, self.earlier.stop)
         for start, end in pairwise(np.linspace(0, n, min(rounds, n) + 1).round().astype(int)):
             gains = study(job.tensor(np.r_[earlier, shares.positions[:start]]))
-            shares.fill(slice(start, end), lambda t, of=gains: by_score(job, of(t), highest=True))
+            shares.fill(slice(start, end), partial(self._picker, gains))
             job.workers.progress("Choosing", end / n)
         return shares.picks
+
+    def _picker(self, gains: Gains, target: Target) -> Picker:
+        return by_score(self.job, gains(target), highest=True)

@@ -58,7 +58,7 @@ class _Student:
         self._cost = _LENGTH_COST * standardised(lengths)
 
     def study(self, taken: Tensor) -> Gains:
-        """A row's gain is the first-order fall in the student's squared error against the teacher."""
+        """A row's gain is the first-order fall in the squared error against the teacher."""
         features, candidates = self._everything.rows, len(self._doubtful)
         ridge = Ridge(features.take(taken), _PENALTY)
         self._coefficients = ridge.fit(self._labels[taken], _STEPS, self._coefficients)

@@ -45,7 +45,7 @@ def turns(count: int, weights: np.ndarray, capacities: np.ndarray) -> np.ndarray
 
 
 class Shares:
-    """The n places of a selection. Each belongs to a target, and the first `balanced` to a class."""
+    """The n places of a selection. Each has a target, and the first `balanced` a class."""
 
     def __init__(self, job: Job, candidates: Texts, balanced: int = 0) -> None:
         n = job.settings.n
