@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import domainsift as ds
 from benchmarks.pools import CACHE, data_folder
@@ -82,6 +85,8 @@ def methods() -> None:
 def learners() -> None:
     report("naive Bayes", "reviews16", methods=OURS, estimator="naive-bayes")
     report("logistic on MiniLM", "reviews16", methods=OURS, estimator="logistic", features=minilm)
+    scaled = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    report("the same, standardised", "reviews16", methods=OURS, estimator=scaled, features=minilm)
 
 
 def budgets() -> None:

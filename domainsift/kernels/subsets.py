@@ -21,7 +21,7 @@ from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 
 _HEAD_TERMS = (23, 87)  # least and most
-_HEAD_CELLS = 87_000_000  # bounds the sketches' memory in a large pool
+_HEAD_CELLS = 71_000_000  # bounds the sketches' memory in a large pool
 _TANGENTS_AT = (-1.0, 0.4, 1.6, 2.8)  # standard deviations of ln T
 _TABULATED_COUNTS = 8
 _MARGIN = 1e-4  # bounds are float32
