@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ import torch
 from domainsift import defaults
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import input_files, open_sources, paths_in, several
+from domainsift.corpus.memory import as_list
 from domainsift.corpus.output import check_output
 from domainsift.corpus.pool import Texts, read_pool
 from domainsift.corpus.source import Source
@@ -126,6 +127,8 @@ def select(
     weights = _weights(target_weights, len(target_sources))
     earlier_sources = _open_earlier(extend, replace(columns, secondary=True))
     inputs = input_files(sources, earlier_sources, *target_sources.values())
+    if isinstance(stop_words, str | os.PathLike) and not isinstance(settings.stop_words, str):
+        inputs.append(Path(stop_words).absolute())
     if output is not None:
         check_output(Path(output), inputs)
 
@@ -193,6 +196,12 @@ def evaluate(
 
     seeds = whole_number("seeds", seeds, 1)
     target_size = None if target_size is None else whole_number("target_size", target_size, 1)
+    allowed = {field.name for field in fields(Settings)} - {"method", "no_labels"}
+    if unknown := sorted(settings.keys() - allowed):
+        cure = "Use `methods`" if unknown[0] == "method" else "Drop it"
+        raise InputError(f"`evaluate` takes no `{unknown[0]}`. {cure}.")
+    if target is None and target_labels is not None:
+        raise InputError("`target_labels` needs a `target`.")
     if settings.get("keep_duplicates"):
         raise InputError("`keep_duplicates` would let a learner train on its test rows. Drop it.")
     names = [methods] if isinstance(methods, str) else list(methods)
@@ -264,9 +273,9 @@ def _open_targets(target: Any, columns: Columns, labels: Any = None) -> dict[str
 
 
 def _weights(weights: Sequence[float] | None, targets: int) -> list[float]:
-    weights = [1.0] * targets if weights is None else list(weights)
+    weights = [1.0] * targets if weights is None else as_list(weights, "`target_weights`")
     if len(weights) != targets or not all(
-        isinstance(w, Real) and 0 < w < math.inf for w in weights
+        isinstance(w, Real) and 0 < float(w) < math.inf for w in weights
     ):
         raise InputError(f"`target_weights` needs a positive number for each of {targets} targets.")
     return list(map(float, weights))

@@ -66,6 +66,7 @@ def test_json_holds_the_whole_result_and_settings_that_repeat_it(folder):
         ([*SELECT, "--stop-words", "german"], "no stop list named 'german'"),
         ([*SELECT, "-o", "./pool.jsonl"], "one of the inputs"),
         ([*SELECT, "-o", "target.txt"], "one of the inputs"),
+        ([*SELECT, "--stop-words", "foreign.txt", "-o", "foreign.txt"], "one of the inputs"),
         ([*SELECT, "-o", "out.docx"], "no known format"),
         ([*SELECT, "-o", "absent/out.csv"], "folder absent does not exist"),
     ],

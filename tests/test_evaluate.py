@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -135,6 +136,14 @@ def test_a_selection_of_one_class_predicts_it_and_unknown_classes_count_as_wrong
     evaluation = ds.evaluate(POOL, TARGET["text"], 1, methods="random", target_labels=labels)
     assert 0.15 < evaluation.outcome("random").accuracy < 0.35
     assert 0.4 < evaluation.outcome("all").accuracy < 0.6
+    assert "100 target texts have a class that the pool lacks" in evaluation.verdict
+
+
+@pytest.mark.parametrize(("first", "second"), [(1, 2), ("yes", "no")])
+def test_an_estimator_sees_the_labels_as_given(first, second):
+    labels, estimator = [first, second] * 420, DummyClassifier(strategy="constant", constant=first)
+    settings = {"labels": labels, "target_labels": [first] * 200, "estimator": estimator}
+    assert ds.evaluate(POOL, TARGET, 10, seeds=1, **settings).outcome("auto").accuracy == 1
 
 
 @pytest.mark.parametrize(
@@ -149,6 +158,8 @@ def test_a_selection_of_one_class_predicts_it_and_unknown_classes_count_as_wrong
         ({"seeds": 0}, "`seeds` must be"),
         ({"methods": ["subset:l2"]}, "no metric named 'l2'"),
         ({"estimator": LinearSVC}, "must be a scikit-learn classifier"),
+        ({"estimator": Ridge()}, "must be a scikit-learn classifier"),
+        ({"method": "importance"}, "Use `methods`"),
         ({"keep_duplicates": True}, "test rows"),
         ({"features": lambda texts: [[1]]}, "a row for each of 1,040 texts"),
     ],
@@ -182,5 +193,5 @@ def test_the_command_prints_what_the_function_returns(tmp_path):
 
 def test_guided_gains_on_real_reviews(data):
     folder = data / "reviews16"
-    evaluation = ds.evaluate(folder, folder / "kitchen_housewares.jsonl.gz", 1600, seeds=2)
+    evaluation = ds.evaluate(folder, folder / "kitchen_housewares.jsonl.gz", 1600)
     assert evaluation.outcome("guided").over_random.low > 0.02

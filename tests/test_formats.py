@@ -90,6 +90,9 @@ BROKEN = {
         b"plain words here\n" * 600_000 + b"\xff\n",
         "line 600001: this is not valid",
     ),
+    "stray_byte.csv": ("text\nnaïve\ncafé\nit".encode() + b"\x92s", "line 4: this is not valid"),
+    "cyrillic.txt": ("очень хороший чайник\n".encode("cp1251") * 9, "line 1: this is not valid"),
+    "one_column.csv": (b"review\none\ntwo\n\ntext\nthree", "no column named 'text'"),
     "cut.jsonl.gz": (gzip.compress(JSON.encode())[:-20], "cannot be read"),
     "cut.parquet": (b"PAR1 and no more", "not a whole Parquet file"),
     "sheet.ods": (b"", "no known format"),
@@ -159,8 +162,10 @@ def test_chosen_rows_are_found_again_across_blocks(ending, tmp_path, monkeypatch
     assert read(path).locate(rows).fetch() == [{"text": texts[row]} for row in rows]
 
 
-def test_prose_that_mentions_text_is_not_a_table(tmp_path):
-    lines = ["call, text, email", "yes, no, maybe", "text"]
+@pytest.mark.parametrize(
+    "lines", [["call, text, email", "yes, no, maybe", "text"], ["one", "a,text,b", "c,d,e"]]
+)
+def test_prose_that_mentions_text_is_not_a_table(lines, tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(lines))
     assert records_of(tmp_path / "a.txt") == [{"text": line} for line in lines]
 
@@ -266,3 +271,69 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(failure, tmp_pa
         raise failure
     assert list(tmp_path.iterdir()) == [path]
     assert records_of(path) == ROWS
+
+
+def test_lists_of_globs_and_folders_are_paths_even_with_a_typo(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "books").mkdir()
+    write(tmp_path / "books/a.csv", ROWS)
+    assert len(read(["books"])) == len(read(["books/a*"])) == 4
+    assert len(read(["books", "music", "films"])) == 3
+    with pytest.raises(ds.InputError, match="matches 'typo'"):
+        read(["books", "books/a.csv", "typo"])
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_columns_that_files_spell_differently_are_written_as_one(ending, tmp_path):
+    inputs = [write(tmp_path / f"{name}.{ending}", [{name: name}]) for name in ("Text", "text ")]
+    output = write(tmp_path / f"out.{ending}", records_of(inputs))
+    assert records_of(output) == [{"Text": "Text"}, {"Text": "text "}]
+
+
+def test_labels_as_people_type_and_export_them(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\na,Good\nb,good \nc,NA\nd,none\ne,#N/A\n")
+    labels = read(tmp_path / "a.csv").labels
+    assert (labels.names, labels.codes.tolist()) == (["good", "none"], [0, 0, -1, 1, -1])
+
+
+def test_a_row_that_names_no_domain_has_its_files_in_any_block(tmp_path):
+    rows = [{"text": "a", "domain": "own"}] + [{"text": "b" * 1000}] * 2000
+    pool = read(write_json_lines(tmp_path / "file.jsonl", rows))
+    assert pool.domains.counts(np.arange(2001)) == {"file": 2000, "own": 1}
+
+
+def test_changing_a_data_frame_later_does_not_mix_up_its_rows():
+    frame = pd.DataFrame(ROWS)
+    pool = read(frame)
+    frame["id"] = "other"
+    assert pool.locate(np.arange(4)).fetch() == ROWS
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.string_view()])
+def test_other_types_of_parquet_text(kind, tmp_path):
+    pq.write_table(pa.table({"text": pa.array(["é", "b"], kind)}), tmp_path / "a.parquet")
+    records = records_of(tmp_path / "a.parquet")[::-1]
+    for name in ("b.jsonl", "b.parquet"):
+        assert records_of(write(tmp_path / name, records)) == [{"text": "b"}, {"text": "é"}]
+
+
+def test_a_range_index_is_not_put_on_other_rows(tmp_path):
+    pd.DataFrame({"text": ["a", "b"]}).rename_axis("id").to_parquet(tmp_path / "a.parquet")
+    write(tmp_path / "b.parquet", records_of(tmp_path / "a.parquet")[::-1])
+    assert pd.read_parquet(tmp_path / "b.parquet").index.name is None
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        ([pd.DataFrame(ROWS)], "the text is a DataFrame"),
+        (pl.DataFrame(ROWS).lazy(), "Got a LazyFrame"),
+        (pd.DataFrame([["a", 1, 2]], columns=["text", "x", "x"]), "several columns of one name"),
+        ({"text": ["a", "b"], "id": [1]}, "2 texts but 1 of 'id'"),
+        ({"text": ["a"], "label": {0: "x"}}, "Got a dict"),
+        (np.arange(3), "holds numbers"),
+    ],
+)
+def test_things_that_are_not_a_corpus_are_refused(corpus, message):
+    with pytest.raises(ds.InputError, match=message):
+        read(corpus)

@@ -231,7 +231,7 @@ def test_term_options_change_what_is_near(tmp_path):
         ({"method": "best"}, "no method named 'best'. Choose from: auto"),
         ({"metric": "mmd"}, "no metric named 'mmd'"),
         ({"device": "tpu"}, "no device named 'tpu'"),
-        ({"labels": [1, 2]}, "600 texts but 2 labels"),
+        ({"labels": [1, 2]}, "600 texts but 2 of 'label'"),
         ({"label_column": "stars"}, "no column named 'stars'"),
         ({"pool": []}, "0 of the pool's 0 are usable"),
         ({"pool": 7}, "must hold a value for each row"),

@@ -1,7 +1,7 @@
 """What a cell means as a text, a label or a domain, whatever type it came in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,17 +36,26 @@ def as_string(value: Any) -> str:
 
 
 def as_text(value: Any) -> str:
-    if isinstance(value, list | tuple | dict | np.ndarray):
+    if isinstance(value, Sized) and not isinstance(value, str | bytes):
         raise TypeError(f"the text is a {type(value).__name__}, not a string")
     return value.decode() if isinstance(value, bytes) else as_string(value)
 
 
 def _category_name(cell: str) -> str:
-    """One name for 1, "1" and 1.0, and for the spellings of true."""
+    """One name for 1, "1" and 1.0."""
     name = cell.strip()
-    if whole := _WHOLE_NUMBER.fullmatch(name):
-        return whole[1]
-    return name.lower() if name.lower() in ("true", "false") else name
+    whole = _WHOLE_NUMBER.fullmatch(name)
+    return whole[1] if whole else name
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """One spelling of each name, whatever its letter case, in alphabetical order."""
+    spellings = {name.casefold(): name for name in sorted(names) if name}
+    return [spellings[key] for key in sorted(spellings)]
+
+
+def _code_of(names: Sequence[str]) -> dict[str, int]:
+    return {name.casefold(): code for code, name in enumerate(names)}
 
 
 @dataclass(frozen=True)
@@ -60,24 +69,24 @@ class Categories:
     def of(cls, values: Sequence[Any]) -> "Categories":
         cells = [value if type(value) is str else as_string(value) for value in values]
         name_of = {cell: _category_name(cell) for cell in set(cells)}
-        names = sorted(set(name_of.values()) - {""})
-        code_of_name = {name: code for code, name in enumerate(names)}
-        code_of = {cell: code_of_name.get(name, MISSING) for cell, name in name_of.items()}
+        names = _distinct(name_of.values())
+        codes = _code_of(names)
+        code_of = {cell: codes.get(name.casefold(), MISSING) for cell, name in name_of.items()}
         return cls(np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)), names)
 
     @classmethod
     def joined(cls, parts: Sequence["Categories"]) -> "Categories":
-        names = sorted({name for part in parts for name in part.names})
-        code_of = {name: code for code, name in enumerate(names)}
+        names = _distinct({name for part in parts for name in part.names})
+        code_of = _code_of(names)
         codes = [part._recoded(code_of) for part in parts]
         return cls(np.concatenate([np.empty(0, np.int32), *codes]), names)
 
     def codes_among(self, names: Sequence[str]) -> np.ndarray:
         """Each row's index into other names."""
-        return self._recoded({name: code for code, name in enumerate(names)})
+        return self._recoded(_code_of(names))
 
     def _recoded(self, code_of: dict[str, int]) -> np.ndarray:
-        codes = [code_of.get(name, MISSING) for name in self.names]
+        codes = [code_of.get(name.casefold(), MISSING) for name in self.names]
         return np.array([*codes, MISSING], np.int32)[self.codes]
 
     def take(self, rows: np.ndarray) -> "Categories":

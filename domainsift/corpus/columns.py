@@ -24,6 +24,20 @@ def find_column(names: Iterable[Any], wanted: str, where: str) -> Any:
     return matches[0] if matches else None
 
 
+def as_columns(records: list[dict[Any, Any]]) -> dict[Any, list[Any]]:
+    """Rows as one table. Names that files spell in different letter case become one column."""
+    table: dict[Any, list[Any]] = {}
+    spellings: dict[str, Any] = {}
+    for index, record in enumerate(records):
+        for name, value in record.items():
+            usual = spellings.setdefault(plain_name(name), name)
+            column = name if usual in record else usual
+            if column not in table:
+                table[column] = [None] * len(records)
+            table[column][index] = value
+    return table
+
+
 @dataclass(frozen=True)
 class Columns:
     """The columns to read. None means the usual name; only the text must then be there."""
@@ -58,9 +72,12 @@ class Columns:
             raise self.no_text(names, where)
         return found
 
-    def text_of(self, row: dict[Any, Any]) -> str:
+    def text_key(self, row: dict[Any, Any]) -> Any:
         name = self.text_names[0]
-        return as_text(row[name if name in row else self.require(row, "A row")["text"]])
+        return name if name in row else self.require(row, "A row")["text"]
+
+    def text_of(self, row: dict[Any, Any]) -> str:
+        return as_text(row[self.text_key(row)])
 
     def no_text(self, names: Iterable[Any], where: str) -> InputError:
         shown = ", ".join(repr(str(name)[:40]) for name in list(names)[:20])

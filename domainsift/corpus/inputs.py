@@ -22,11 +22,16 @@ from domainsift.errors import InputError
 def paths_in(corpus: Any) -> list[Path] | None:
     """The paths that `corpus` names, or None if it is text or a table.
 
-    A list of strings is text, unless each is a folder's path or the name of a data file.
+    A list of strings is text, unless most of them name data files or folders.
     """
     if isinstance(corpus, str | os.PathLike):
         return [Path(corpus)]
-    if isinstance(corpus, list | tuple) and corpus and all(map(_is_path, corpus)):
+    if not isinstance(corpus, list | tuple):
+        return None
+    first = corpus[:50]
+    if 2 * sum(map(_is_path, first)) > len(first) and all(
+        isinstance(item, str | os.PathLike) for item in corpus
+    ):
         return [Path(item) for item in corpus]
     return None
 
@@ -35,15 +40,17 @@ def _is_path(item: Any) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
     if os.path.isdir(item):
-        return "/" in item or os.sep in item
-    is_plausible = os.path.isfile(item) or (len(item.split()) == 1 and "://" not in item)
-    return is_plausible and has_known_format(Path(item))
+        return item.strip(".") != ""
+    if len(item.split()) != 1 or "://" in item:
+        return os.path.isfile(item)
+    is_glob = "/" in item and "*" in item and any(glob.iglob(item))
+    return is_glob or has_known_format(Path(item))
 
 
 def several(corpora: Any) -> list[Any]:
     """Split a list of paths, or of corpora, into its items. Anything else is one corpus."""
     is_list = isinstance(corpora, list | tuple) and len(corpora) > 0
-    if is_list and all(_is_path(item) or _is_corpus(item) for item in corpora):
+    if is_list and (paths_in(corpora) or all(_is_corpus(c) or _is_path(c) for c in corpora)):
         return list(corpora)
     return [corpora]
 

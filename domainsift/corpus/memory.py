@@ -1,6 +1,8 @@
 """Texts and tables that the caller already holds."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ def column_names(corpus: Any) -> list[Any] | None:
 
 
 def as_list(values: Any, what: str) -> list[Any]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"{what} must hold a value for each row. Got a {type(values).__name__}.")
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
@@ -31,12 +33,17 @@ def as_list(values: Any, what: str) -> list[Any]:
 
 
 def _as_table(corpus: Any, name: str, text_column: str) -> Any:
-    if column_names(corpus) is not None:
-        return corpus
+    """A shallow copy, so that sorting or dropping rows later cannot mix up what is fetched."""
+    if isinstance(corpus, Mapping):
+        return {key: as_list(values, f"{name}'s {key!r}") for key, values in corpus.items()}
+    if isinstance(corpus, Sized) and column_names(corpus) is not None:
+        return copy.copy(corpus)
     rows = as_list(corpus, name)
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = dict.fromkeys(key for row in rows for key in row)
         return {key: [row.get(key) for row in rows] for key in keys}
+    if rows and all(isinstance(row, Integral) for row in rows):
+        raise InputError(f"{name} holds numbers. Give the texts themselves.")
     return {text_column: rows}
 
 
@@ -48,6 +55,8 @@ class MemorySource(Source):
         super().__init__(name, columns)
         self._table = _as_table(corpus, name, columns.text_names[0])
         self._names = column_names(self._table) or []
+        if len(set(self._names)) < len(self._names):
+            raise InputError(f"{name} has several columns of one name. Rename all but one.")
         self._read: dict[Any, list[Any]] = {}
         self._roles = columns.require(self._names, name)
         for role, values in given.items():
@@ -55,13 +64,13 @@ class MemorySource(Source):
             self._read[column] = as_list(values, f"`{role}s`")
             self._names += [column] * (column not in self._names)
         self._size = len(self._column(self._roles["text"]))
-        for role, column in self._roles.items():
+        for column in self._names if isinstance(self._table, dict) else self._read:
             if (size := len(self._column(column))) != self._size:
-                raise InputError(f"{name} has {self._size:,} texts but {size:,} {role}s.")
+                raise InputError(f"{name} has {self._size:,} texts but {size:,} of {column!r}.")
 
     def _column(self, name: Any) -> list[Any]:
         if name not in self._read:
-            self._read[name] = as_list(self._table[name], f"Column {name!r} of {self.name}")
+            self._read[name] = as_list(self._table[name], self.name)
         return self._read[name]
 
     def batches(self) -> Iterator[Batch]:

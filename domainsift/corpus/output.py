@@ -29,7 +29,13 @@ class RowLocations:
             source = self.sources[self.source_ids[rows[0]]]
             if isinstance(source, FileSource):
                 source.check_unchanged()
-            records += source.fetch(self.locations[rows])
+            for record in source.fetch(self.locations[rows]):
+                key = (
+                    source.columns.text_key(record) if bytes in map(type, record.values()) else None
+                )
+                if isinstance(record.get(key), bytes):  # JSON would spell it in base64
+                    record[key] = record[key].decode()
+                records.append(record)
         return [records[position] for position in np.argsort(order)]
 
 

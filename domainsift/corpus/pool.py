@@ -164,7 +164,10 @@ def _make_shard(
     domains: list[object] = []
     for source_id, batch in group:
         labels += batch.labels or [""] * len(batch.texts)
-        domains += batch.domains or [sources[source_id].domain] * len(batch.texts)
+        own, of_file = batch.domains or [None] * len(batch.texts), sources[source_id].domain
+        domains += (
+            [of_file if domain in (None, "") else domain for domain in own] if of_file else own
+        )
     return Shard(
         tokenise(list(chain.from_iterable(batch.texts for batch in batches)), placeholders),
         Categories.of(labels),

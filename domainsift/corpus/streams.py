@@ -41,6 +41,13 @@ def line_too_long(source: FileSource, number: int) -> InputError:
     return source.error(number, f"the line is over the limit of {LONGEST_LINE >> 20} MB. Split it.")
 
 
+def _could_be_western(data: bytes) -> bool:
+    """Windows-1252 accepts almost any bytes, so it would garble damaged UTF-8 or Cyrillic."""
+    text = data.decode(errors="replace")
+    fit_utf8, do_not = len(data) - len(text), text.count("\ufffd")
+    return fit_utf8 < do_not < 10 + len(data) / 4
+
+
 def text_lines(source: FileSource) -> Iterator[tuple[list[str], float]]:
     """Yield blocks of lines, with their line ends, and the share of the file read."""
     import chardet
@@ -49,6 +56,8 @@ def text_lines(source: FileSource) -> Iterator[tuple[list[str], float]]:
         data = stream.read(_ENCODING_SAMPLE)
         guess = chardet.detect(data, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)
         encoding = "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
+        if encoding == "Windows-1252" and not _could_be_western(data):
+            encoding = "utf-8"  # which fails below, at the line to blame
         decoder = codecs.getincrementaldecoder(encoding)()
         unfinished, number = "", 1
         while data or unfinished or decoder.getstate()[0]:

@@ -27,7 +27,9 @@ class Learner:
     def __init__(self, estimator: Any, features: Callable[[list[str]], Any] | None) -> None:
         self.name = estimator if isinstance(estimator, str) else type(estimator).__name__
         self._estimator = named_classifier(estimator) if isinstance(estimator, str) else estimator
-        if isinstance(self._estimator, type) or not hasattr(self._estimator, "fit"):
+        fits = hasattr(self._estimator, "fit") and not isinstance(self._estimator, type)
+        self._tags = getattr(self._estimator, "__sklearn_tags__", lambda: None)() if fits else None
+        if not fits or (self._tags and self._tags.estimator_type not in ("classifier", None)):
             raise InputError(f"`estimator` must be a scikit-learn classifier. Got {estimator!r}.")
         first_step = getattr(self._estimator, "steps", [(None, self._estimator)])[0][1]
         if features is None and hasattr(first_step, "build_analyzer"):
@@ -50,8 +52,7 @@ class Learner:
             )
 
     def _in_accepted_form(self, matrix: Any) -> Any:
-        tags = getattr(self._estimator, "__sklearn_tags__", None)
-        if tags is None or hasattr(self._estimator, "steps") or tags().input_tags.sparse:
+        if not self._tags or hasattr(self._estimator, "steps") or self._tags.input_tags.sparse:
             return matrix
         if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS:
             raise InputError(
@@ -64,15 +65,15 @@ class Learner:
         """Fit a fresh copy, and return its predictions as a function of rows."""
         from sklearn.base import clone
 
-        classes, encoded = np.unique(labels, return_inverse=True)
+        classes = np.unique(labels)
         if len(classes) == 1:
             return lambda scored: np.full(len(scored), classes[0])
         model = clone(self._estimator, safe=False)
         if hasattr(model, "get_params"):
             unseeded = (key for key, value in model.get_params().items() if value is None)
             model.set_params(**{key: 0 for key in unseeded if key.endswith("random_state")})
-        model.fit(self._matrix[rows], encoded)
-        return lambda scored: classes[model.predict(self._matrix[scored])]
+        model.fit(self._matrix[rows], labels)
+        return lambda scored: model.predict(self._matrix[scored])
 
 
 def _tfidf(corpora: Sequence[Texts], workers: Workers) -> Any:

@@ -1,5 +1,6 @@
 """The protocol: select with half of a target's text, train, and score on the other half."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +34,13 @@ class Trial:
     scored: list[np.ndarray] = field(default_factory=list)  # the test rows of each seed
     correct: dict[Arm, list[np.ndarray]] = field(default_factory=dict)  # likewise
     resolved: dict[str, str] = field(default_factory=dict)  # what `auto` came to
+
+    @property
+    def untaught(self) -> int:
+        """How many of the texts have a class that no usable row has."""
+        usable, texts = self.usable.texts, self.texts
+        codes = texts.pool.labels.codes_among(usable.pool.labels.take(usable.rows).names)
+        return int((codes[texts.rows] == MISSING).sum())
 
 
 def _labelled(texts: Texts) -> Texts:
@@ -79,8 +87,8 @@ def check_trial(trial: Trial, n: int) -> None:
     if len(usable) < n:
         cure = "Lower `n`" if len(usable) else "Check `label_column`"
         raise InputError(f"Cannot pick {n:,} rows for {trial.name}: {trial.usable}. {cure}.")
-    taught, asked = usable.pool.labels.take(usable.rows), texts.pool.labels.take(texts.rows)
-    if (asked.codes_among(taught.names) == MISSING).all():
+    if trial.untaught == len(texts):
+        taught, asked = usable.pool.labels.take(usable.rows), texts.pool.labels.take(texts.rows)
         raise InputError(
             f"{trial.name} has the labels {asked.names[:5]}, and the pool {taught.names[:5]}, so "
             "no prediction could be right. Name the classes alike."
@@ -91,6 +99,12 @@ def halves(texts: Texts, seed: int, most_seen: int | None) -> tuple[Texts, Texts
     """What the selector sees, and what is scored."""
     seen, scored = np.split(np.random.default_rng(seed).permutation(texts.rows), [len(texts) // 2])
     return Texts(texts.pool, np.sort(seen[:most_seen])), Texts(texts.pool, np.sort(scored))
+
+
+def _as_given(names: list[str]) -> np.ndarray:
+    """Classes as an estimator's settings would name them: whole numbers, or else strings."""
+    numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
+    return np.array(names).astype(int) if numbered else np.array(names, object)
 
 
 def run_trials(
@@ -109,6 +123,7 @@ def run_trials(
         corpora[id(texts.pool)] = Texts(texts.pool, np.union1d(known.rows, texts.rows))
     learner.read(list(corpora.values()), workers)
     starts = dict(zip(corpora, np.cumsum([0, *map(len, corpora.values())]), strict=False))
+    classes = _as_given(pool.labels.names)
     silent = replace(workers, progress=unreported)
 
     def numbered(texts: Texts) -> np.ndarray:
@@ -116,7 +131,7 @@ def run_trials(
         return starts[corpus] + np.searchsorted(corpora[corpus].rows, texts.rows)
 
     def train(texts: Texts) -> Predict:
-        return learner.train(numbered(texts), pool.labels.codes[texts.rows])
+        return learner.train(numbered(texts), classes[pool.labels.codes[texts.rows]])
 
     done = 0
     for trial in trials:
@@ -134,5 +149,6 @@ def run_trials(
                 done += 1
                 workers.progress("Evaluating", done / (len(trials) * len(seeds) * len(arms)))
             for arm, predict in models.items():
-                right = predict(numbered(scored)) == truth[scored.rows]
+                codes = truth[scored.rows]
+                right = (predict(numbered(scored)) == classes[codes]) & (codes != MISSING)
                 trial.correct.setdefault(arm, []).append(right)

@@ -19,7 +19,8 @@ from domainsift.evaluation.significance import (
 class Outcome:
     """How one method did with one n. Accuracies and gains are shares, from 0 to 1."""
 
-    method: str
+    method: str  # with `auto` resolved
+    asked_as: str
     n: int | None  # None for the whole pool
     accuracy: float
     interval: tuple[float, float]
@@ -34,6 +35,7 @@ class TargetCounts:
     name: str
     texts: int  # half are shown to the selector, and the rest are scored
     texts_set_aside: int  # empty, repeated or unlabelled
+    untaught: int  # texts of a class that the pool lacks, which always count as wrong
     usable: int  # rows of the pool
     set_aside: dict[str, int]
 
@@ -48,7 +50,7 @@ class Evaluation:
 
     def outcome(self, method: str, n: int | None = None) -> Outcome:
         """A method's outcome at n, by default its largest. The whole pool is `all`."""
-        found = [o for o in self.outcomes if o.method == method and n in (None, o.n)]
+        found = [o for o in self.outcomes if method in (o.method, o.asked_as) and n in (None, o.n)]
         if not found:
             raise KeyError(f"{method!r} at n = {n}" if n else method)
         return found[-1]
@@ -65,6 +67,8 @@ class Evaluation:
             verdict += " Using everything is better: if you can afford to, train on the whole pool."
         elif best.over_all.mean < 0:
             verdict += " Using everything scored higher; more seeds or labels would settle it."
+        if untaught := sum(target.untaught for target in self.targets):
+            verdict += f" {untaught:,} target texts have a class that the pool lacks."
         return verdict
 
     def __repr__(self) -> str:
@@ -108,6 +112,7 @@ def _outcome(trials: Sequence[Trial], arm: Arm, largest_n: int) -> Outcome:
     over_random, gains = _measure(trials, arm, ("random", n or largest_n))
     return Outcome(
         name,
+        arm[0],
         n,
         accuracy.mean,
         (accuracy.low, accuracy.high),
@@ -126,7 +131,12 @@ def conclude(
         [_outcome(trials, arm, largest_n) for arm in [*arms, (WHOLE_POOL, None)]],
         [
             TargetCounts(
-                t.name, len(t.texts), t.texts_set_aside, len(t.usable.texts), t.usable.set_aside
+                t.name,
+                len(t.texts),
+                t.texts_set_aside,
+                t.untaught,
+                len(t.usable.texts),
+                t.usable.set_aside,
             )
             for t in trials
         ],

@@ -47,7 +47,9 @@ def over_rows_and_seeds(
     pulls = np.concatenate([(scored - scored.mean()) / (seeds * len(scored)) for scored in values])
     distinct, row_of = np.unique(np.concatenate(rows), return_inverse=True)
     from_rows = float(np.square(np.bincount(row_of, pulls)).sum())
-    from_seeds = float(means.var(ddof=1)) / seeds if seeds > 1 else 0.0
+    # Drawing half of the rows spreads the seeds too, and that part is already in `from_rows`.
+    from_halving = np.mean([scored.var() / len(scored) / 2 for scored in values])
+    from_seeds = max(float(means.var(ddof=1) - from_halving), 0) / seeds if seeds > 1 else 0.0
     spread = from_rows**2 / max(len(distinct) - 1, 1) + from_seeds**2 / max(seeds - 1, 1)
     variance = from_rows + from_seeds
     return _estimate(float(means.mean()), variance, variance**2 / spread if spread else 1, limits)

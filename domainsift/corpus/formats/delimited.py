@@ -11,10 +11,12 @@ from typing import BinaryIO
 import numpy as np
 
 from domainsift.corpus.cells import as_string
-from domainsift.corpus.columns import Columns
+from domainsift.corpus.columns import Columns, as_columns
 from domainsift.corpus.formats import header
 from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record
 from domainsift.corpus.streams import text_lines
+
+_NO_LABEL = {"NA", "NaN", "nan", "NULL", "null", "#N/A", "\\N"}  # as R, Excel and databases export
 
 
 class Delimited(FileSource):
@@ -54,6 +56,8 @@ class Delimited(FileSource):
         rows = self._rows()
         while block := list(islice(rows, BATCH_ROWS)):
             cells = {role: [row[at] for _, row in block] for role, at in positions.items()}
+            if "label" in cells:
+                cells["label"] = ["" if cell in _NO_LABEL else cell for cell in cells["label"]]
             yield self.batch(cells, [number for number, _ in block], self._share_read)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -109,11 +113,11 @@ def _distinct(names: tuple[str, ...]) -> list[str]:
 
 
 def write(records: list[Record], stream: BinaryIO, columns: Columns, separator: str) -> None:
-    names = list(dict.fromkeys(chain.from_iterable(records)))
+    table = as_columns(records)
     # With one column, only a quoted header tells a reader that quotes are not text.
-    quoting = csv.QUOTE_ALL if len(names) == 1 else csv.QUOTE_MINIMAL
+    quoting = csv.QUOTE_ALL if len(table) == 1 else csv.QUOTE_MINIMAL
     text = io.TextIOWrapper(stream, "utf-8", newline="")
     writer = csv.writer(text, delimiter=separator, quoting=quoting)  # type: ignore[arg-type]
-    writer.writerow(names)
-    writer.writerows([as_string(record.get(name)) for name in names] for record in records)
+    writer.writerow(table)
+    writer.writerows(map(as_string, row) for row in zip(*table.values(), strict=True))
     text.detach()

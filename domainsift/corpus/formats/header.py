@@ -14,6 +14,7 @@ from domainsift.corpus.streams import LONGEST_LINE
 SEPARATORS = "\t,;|"
 LINES_SEARCHED = 50
 
+_MOST_TITLE_LINES = 20
 _QUOTED_FIELD = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
@@ -61,6 +62,8 @@ def find_header(lines: list[str], columns: Columns) -> Layout | None:
             above = [_filled(split_line(title, separator)) for title in lines[:index]]
             # A row as full as this one is the real header, and "text" is only a value under it.
             if above and above[-1] and max(above) >= _filled(names) and lines[0][:4] != "sep=":
+                return None
+            if sum(map(bool, above)) > (_MOST_TITLE_LINES if len(names) > 1 else 1):
                 return None
             spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
             layout = Layout(separator, index + 1, spaced=spaced)

@@ -1,14 +1,14 @@
 """Parquet. A row's location is its number."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from domainsift.corpus.cells import as_string
-from domainsift.corpus.columns import Columns
+from domainsift.corpus.columns import Columns, as_columns, plain_name
 from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record
 from domainsift.corpus.streams import BLOCK_BYTES, reading
 from domainsift.errors import InputError
@@ -70,7 +70,21 @@ def _take(table: Any, indices: Any) -> Any:
     import pyarrow as pa
 
     buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
-    return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))
+    try:
+        return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))
+    except pa.ArrowNotImplementedError:  # for view types
+        rows = [table.slice(0, 0), *(table.slice(index, 1) for index in indices)]
+        return (pa.concat_tables if isinstance(table, pa.Table) else pa.concat_batches)(rows)
+
+
+def _without_range_index(table: Any) -> Any:
+    """pandas keeps a range index as metadata, which would now number the wrong rows."""
+    metadata = table.schema.metadata or {}
+    if b"pandas" not in metadata:
+        return table
+    notes = json.loads(metadata[b"pandas"])
+    notes["index_columns"] = [name for name in notes["index_columns"] if isinstance(name, str)]
+    return table.replace_schema_metadata(metadata | {b"pandas": json.dumps(notes)})
 
 
 def _rejoined(records: list[Record]) -> Any:
@@ -86,7 +100,10 @@ def _rejoined(records: list[Record]) -> Any:
         joined = pa.concat_tables(tables.values(), promote_options="default")
     except pa.ArrowException:
         return None
-    return _take(joined, [starts[id(row.table)] + row.index for row in rows])
+    if len(set(map(plain_name, joined.column_names))) < joined.num_columns and len(tables) > 1:
+        return None
+    order = [starts[id(row.table)] + row.index for row in rows]
+    return _without_range_index(_take(joined, order))
 
 
 def _column(values: list[Any]) -> Any:
@@ -108,6 +125,5 @@ def write(records: list[Record], stream: BinaryIO, columns: Columns) -> None:
 
     table = _rejoined(records)
     if table is None:
-        names = dict.fromkeys(chain.from_iterable(records))
-        table = pa.table({str(name): _column([row.get(name) for row in records]) for name in names})
+        table = pa.table({str(name): _column(cells) for name, cells in as_columns(records).items()})
     pq.write_table(table, stream)

@@ -23,7 +23,8 @@ def open_text(path: Path, columns: Columns, domain: str) -> FileSource:
     if layout and len(layout.names) > 1:
         rows = layout.reader(table.first_lines[layout.header_line :], strict=False)
         fits = [len(row) == len(layout.names) for row in rows if row]
-        if layout.separator == "\t" or (not layout.spaced and 2 * sum(fits) > len(fits)):
+        unlike_prose = layout.header_line == 1 and not layout.spaced and 2 * sum(fits) > len(fits)
+        if layout.separator == "\t" or unlike_prose:
             return table
     return PlainText(path, columns, domain)
 
