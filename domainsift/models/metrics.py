@@ -17,6 +17,7 @@ from domainsift.kernels import (
 )
 from domainsift.kernels.distances import MassOutside
 from domainsift.models.linear import fit_logistic
+from domainsift.models.representations import TfIdf
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,16 @@ def _proxy_a(evidence: Evidence) -> Metric:
 
     So the distance of a group is the mean probability that its rows are from the pool.
     """
-    target = evidence.target
-    model = fit_logistic(evidence.sample_pool(len(target)).unit_length(), target.unit_length())
+    target, sample = evidence.target, evidence.sample_pool(len(evidence.target))
+    tfidf = TfIdf.fit(sample, target)
+
+    def features(rows: Rows) -> Rows:
+        return tfidf(rows.with_values(rows.values.double()))
+
+    model = fit_logistic(features(sample), features(target))
 
     def histograms(rows: Rows) -> Rows:
-        log_odds = model(rows.unit_length())
+        log_odds = model(features(rows))
         # A row with no known term shows nothing of the target, whatever the bias says.
         log_odds = log_odds.where(rows.sizes()[:, None] > 0, -torch.inf)
         return Rows.from_dense(torch.cat([-log_odds, log_odds], 1).sigmoid())
