@@ -8,7 +8,6 @@ import sys
 from functools import partial
 
 import numpy as np
-import torch
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.pools import cached_pool
@@ -19,11 +18,11 @@ from domainsift.corpus.inputs import open_sources
 from domainsift.corpus.pool import read_pool
 from domainsift.corpus.terms import TermRule
 from domainsift.corpus.vocabulary import choose_vocabulary
-from domainsift.workers import threads
+from domainsift.kernels.devices import torch_workers
 
 
 def ours(texts: list[str], pairs: bool) -> list[Counts]:
-    with threads(torch.get_num_threads()) as workers:
+    with torch_workers() as workers:
         pool = read_pool(open_sources(texts, "The pool", Columns()), workers)
         parts = pool.by_shard(np.arange(len(pool)))
         vocabulary = choose_vocabulary(parts, TermRule(min_word_length=2, pairs=pairs), workers)

@@ -23,10 +23,10 @@ from domainsift.corpus.inputs import open_sources
 from domainsift.corpus.pool import Texts, read_pool
 from domainsift.corpus.usable import usable_rows
 from domainsift.kernels import Rows, SubsetSearch
+from domainsift.kernels.devices import torch_workers
 from domainsift.selection import run
 from domainsift.selection.job import Job, Target
 from domainsift.selection.subset import draw_subsets
-from domainsift.workers import threads
 
 
 def _kl(p: Tensor, q: Tensor) -> Tensor:
@@ -72,7 +72,7 @@ def compare(job: Job, rows: Rows, counts: Tensor) -> str:
 def main(names: list[str]) -> None:
     print(machine())
     folder = data_folder() / "reviews16"
-    with threads(torch.get_num_threads()) as workers:
+    with torch_workers() as workers:
         pool = read_pool(open_sources(folder, "The pool", Columns()), workers)
         for name in names:
             path = folder / f"{name}.jsonl.gz"

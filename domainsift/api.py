@@ -19,13 +19,13 @@ from domainsift.corpus.pool import Texts, read_pool
 from domainsift.corpus.source import Source
 from domainsift.corpus.stop_lists import stop_list
 from domainsift.errors import InputError, whole_number
-from domainsift.kernels.devices import choose_device
+from domainsift.kernels.devices import choose_device, torch_workers
 from domainsift.selection import run
 from domainsift.selection.job import Target
 from domainsift.selection.result import Selection
 from domainsift.selection.settings import Settings
 from domainsift.selection.summary import summarise
-from domainsift.workers import Progress, Workers, threads
+from domainsift.workers import Progress, Workers
 
 if TYPE_CHECKING:
     from domainsift.evaluation.result import Evaluation
@@ -132,7 +132,7 @@ def select(
     if output is not None:
         check_output(Path(output), inputs)
 
-    with threads(torch.get_num_threads(), progress) as workers:
+    with torch_workers(progress) as workers:
         targets = _read_targets(target_sources, weights, settings, workers)
         earlier = None
         if earlier_sources:
@@ -214,7 +214,7 @@ def evaluate(
     if target is not None:
         target_sources = _open_targets(target, replace(columns, secondary=True), target_labels)
 
-    with threads(torch.get_num_threads(), progress) as workers:
+    with torch_workers(progress) as workers:
         targets = _read_targets(target_sources, [1.0] * len(target_sources), common, workers)
         rows = read_pool(sources, workers, common.placeholders)
         trials, skipped = (

@@ -39,8 +39,10 @@ class Workers:
 
 
 @contextmanager
-def threads(count: int, progress: Progress | None = None) -> Iterator[Workers]:
-    executor = ThreadPoolExecutor(count, "domainsift")
+def threads(
+    count: int, progress: Progress | None = None, initializer: Callable[[], None] | None = None
+) -> Iterator[Workers]:
+    executor = ThreadPoolExecutor(count, "domainsift", initializer)
     try:
         yield Workers(executor if count > 1 else None, count, progress or unreported)
     finally:

@@ -48,7 +48,7 @@ HARD_CASES = {
 
 
 def random_counts(rng, rows, terms):
-    rates = rng.uniform(0.02, 30) / np.arange(1, terms + 1)
+    rates = rng.choice([0.02, 1, 30]) / np.arange(1, terms + 1)
     return rng.poisson(rates * rng.exponential(size=(rows, 1))).astype(np.float32)
 
 
@@ -140,8 +140,9 @@ def check_search(metric, rows, counts, target, candidates):
     winner, score = search.best(candidates)
     assert winner == np.flatnonzero(expected <= expected.min() + 1e-11)[0]
     assert score == pytest.approx(expected.min(), abs=1e-9)
-    bounds = search.bounds(candidates).cpu().numpy()
-    assert (bounds <= expected + 1e-5 * (1 + expected)).all()
+    for level in (0, -1):
+        bounds = search.bounds(candidates, level).cpu().numpy()
+        assert (bounds <= expected + 1e-5 * (1 + expected)).all()
     return np.mean(bounds <= score)
 
 
@@ -153,7 +154,7 @@ def test_the_search_picks_what_brute_force_picks(metric, device, seed, size, sca
     counts = random_counts(rng, 40, terms) * scale
     target = rng.permutation(random_counts(rng, 1, terms)[0]) + counts[0] + np.eye(terms)[0]
     rows = Rows.from_dense(torch.tensor(counts, device=device))
-    check_search(metric, rows, counts, target, draw_subsets(rng, 40, size, 120))
+    check_search(metric, rows, counts, target, draw_subsets(rng, 40, size, 300))
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,26 @@
-"""Choosing the device."""
+"""Choosing the device, and sharing the CPU's cores."""
+
+from contextlib import AbstractContextManager
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from domainsift.errors import InputError
+from domainsift.workers import Progress, Workers, threads
+
+
+def torch_workers(progress: Progress | None = None) -> AbstractContextManager[Workers]:
+    """As many workers as torch has threads, each of which runs torch on one thread.
+
+    Otherwise every worker would start an OpenMP team of its own, and they would all slow down.
+    """
+    openmp = ThreadpoolController().select(user_api="openmp")
+
+    def stay_serial() -> None:
+        torch.get_num_threads()  # torch sets a thread's count on first use, so that comes first
+        openmp.limit(limits=1)  # unlike torch.set_num_threads, for this thread alone
+
+    return threads(torch.get_num_threads(), progress, stay_serial)
 
 
 def choose_device(name: str | torch.device) -> torch.device:
