@@ -15,7 +15,7 @@ from domainsift.kernels.rows import Rows
 from domainsift.kernels.sketches import Sketches, plan_sketches
 
 _COARSE_TERMS = 31
-_FINE_TERMS = 311
+_FINE_TERMS = 247
 _FINE_CELLS = 71_000_000  # bounds the sketches' memory in a large pool
 _FINE_COUNT = 0.3  # a term that a subset usually holds less often than this is left in the tail
 _MARGIN = 1e-4  # bounds are float32
@@ -40,10 +40,12 @@ class SubsetSearch:
         """Which row of `candidates` lists the nearest subset, and its distance. Ties go earlier."""
         bounds = self.bounds(candidates, level=0)
         scores = torch.full_like(bounds, math.inf, dtype=torch.float64)
+        coarse = torch.full_like(bounds, len(self._levels) > 1, dtype=torch.bool)
 
         def refine(subsets: Tensor) -> None:
-            if len(self._levels) > 1 and len(subsets):
-                bounds[subsets] = self.bounds(candidates[subsets])
+            subsets = subsets[coarse[subsets]]
+            if len(subsets):
+                bounds[subsets], coarse[subsets] = self.bounds(candidates[subsets]), False
 
         def most_promising(subsets: Tensor, count: int) -> Tensor:
             return subsets[bounds[subsets].topk(min(count, len(subsets)), largest=False).indices]
