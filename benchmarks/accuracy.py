@@ -8,6 +8,7 @@ import sys
 import tempfile
 from functools import cache, partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ import domainsift as ds
 from benchmarks.pools import CACHE, data_folder
 from domainsift.cli.comparison import print_comparison
 from domainsift.corpus.pool import Texts
+from domainsift.selection import growth
 from domainsift.selection.job import Job, Target
 from domainsift.selection.methods import METHODS, Method
 from domainsift.selection.shares import Picker, by_score, pick_at_once
@@ -92,6 +94,8 @@ def learners() -> None:
 def budgets() -> None:
     report("few and many rows", "reviews16", [100, 10_000], methods=OURS)
     report("a target of 50 texts", "reviews16", methods=OURS, target_size=50)
+    with patch.object(growth, "SHORTLIST_WORDS", 900_000):
+        report("a shortlist of a quarter of the pool", "reviews16", methods=OURS)
 
 
 if __name__ == "__main__":
