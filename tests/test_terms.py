@@ -132,7 +132,6 @@ def check_against_scikit_learn(texts, pairs, stop_words):
     rule = TermRule(english_stop_words() if stop_words else frozenset(), 2, pairs)
     vocabulary, rows = counted(texts, rule)
     assert len(vocabulary) == expected.shape[1]
-    assert vocabulary.frequencies.sum() == expected.sum()
     expected_rows = [dict(zip(row.indices, row.data, strict=True)) for row in expected]
     assert column_signatures(rows) == column_signatures(expected_rows)
 

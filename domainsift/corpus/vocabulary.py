@@ -18,7 +18,6 @@ from domainsift.workers import Workers
 class Vocabulary:
     rule: TermRule
     keys: np.ndarray  # one a column, ascending, so the order owes nothing to the shards
-    frequencies: np.ndarray  # in the rows that the vocabulary was chosen from
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -54,9 +53,7 @@ def choose_vocabulary(
         spellings = _spell(index.firsts[tied], parts, tallies)
         alphabetical = sorted(range(len(tied)), key=spellings.__getitem__)
         chosen = np.r_[chosen, tied[alphabetical[: size - len(chosen)]]]
-    keys = keys[index.firsts[chosen]]
-    order = np.argsort(keys)
-    return Vocabulary(rule, keys[order], totals[chosen[order]])
+    return Vocabulary(rule, np.sort(keys[index.firsts[chosen]]))
 
 
 def _spell(positions: np.ndarray, parts: Sequence[Part], tallies: list[_Tally]) -> list[str]:

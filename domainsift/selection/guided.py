@@ -18,7 +18,8 @@ _TEACHER_TERMS = 200_000
 _DOUBTFUL_SHARE = 0.25
 _PENALTY = 1.0
 _STEPS = 8
-_ROUNDS = 40
+_ROUNDS = (12, 40)  # least and most
+_ROWS_REFITTED = 400_000  # every round refits on all picks, so a large n gets fewer rounds
 _LENGTH_COST = 0.3
 
 
@@ -27,7 +28,7 @@ def pick_guided(job: Job) -> Picks:
     shortlist = Shortlist(job, job.pool.labels.codes[job.usable.rows])
     classes = job.pool.labels.take(shortlist.candidates.rows)
     student = _Student(shortlist, classes)
-    rounds = int(np.clip(400_000 // n, 12, _ROUNDS))
+    rounds = int(np.clip(_ROWS_REFITTED // n, *_ROUNDS))
     first_round = min(n, max(n // rounds, len(classes.names)))
     return shortlist.grow(rounds, student.study, balanced=first_round)
 
