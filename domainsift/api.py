@@ -243,16 +243,14 @@ def _arms(
 ) -> dict[tuple[str, int | None], Settings]:
     """The settings of each method at each n. The last is `random` at the largest n."""
     arms: dict[tuple[str, int | None], Settings] = {}
-    for n in sorted({whole_number("n", size, 1) for size in sizes or [None]}):
+    sizes = sorted({whole_number("n", size, 1) for size in sizes or [None]})
+    common = _settings(n=sizes[0], **settings | {"sample": False})
+    for n in sizes:
         for name in [*(name for name in methods if name != "random"), "random"]:
             method, _, metric = name.partition(":")
-            own = {
-                "method": method,
-                "sample": method == "importance" and bool(settings.get("sample")),
-            }
-            arms[name, n] = _settings(
-                n=n, **settings | own | ({"metric": metric} if metric else {})
-            )
+            sample = method == "importance" and bool(settings.get("sample"))
+            own = replace(common, n=n, method=method, metric=metric or common.metric, sample=sample)
+            arms[name, n] = run.check_names(own)
     return arms
 
 

@@ -75,6 +75,11 @@ def test_the_selector_can_be_shown_fewer_texts(monkeypatch):
     assert shown == {7}
 
 
+def test_stop_words_from_an_iterator_reach_every_method():
+    evaluation = ds.evaluate(POOL, TARGET, 10, seeds=1, stop_words=iter(["common1"]))
+    assert evaluation.settings["stop_words"] == ("common1",)
+
+
 def test_the_budget_curve_says_when_everything_is_better():
     evaluation = ds.evaluate(POOL, TARGET, [20, 6], methods=["auto", "instance:proxy-a"], seeds=6)
     names = ["guided", "instance:proxy-a", "random"]

@@ -1,5 +1,6 @@
 """`guided`, `coverage` and `importance`; earlier picks and several targets."""
 
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -13,10 +14,10 @@ from sklearn.svm import LinearSVC
 
 import domainsift as ds
 from benchmarks.pools import read_rows
-from domainsift.kernels import Rows
+from domainsift.kernels import Rows, SubsetSearch
 from domainsift.models.linear import Ridge, class_codes
 from domainsift.models.representations import TfIdf
-from domainsift.selection import growth
+from domainsift.selection import growth, subset
 from domainsift.selection.methods import METHODS
 from tests.planted import as_records, reviews, write_json_lines
 
@@ -206,6 +207,19 @@ def test_targets_are_served_equally_or_by_weight_whatever_their_size(method, tmp
     assert [target.texts for target in chosen.summary.targets] == [80, 800]
     with pytest.raises(ds.InputError, match="for each of 2 targets"):
         select(target=[TARGET, music], target_weights=[1])
+
+
+def test_one_targets_subset_search_is_freed_before_the_next(monkeypatch):
+    alive, seen = weakref.WeakSet(), []
+
+    def watched(*arguments):
+        seen.append(len(alive))
+        alive.add(search := SubsetSearch(*arguments))
+        return search
+
+    monkeypatch.setattr(subset, "SubsetSearch", watched)
+    select(target=[TARGET] * 3, method="subset", balance_labels=True)
+    assert seen == [0, 0, 0]
 
 
 def test_importance_can_sample():

@@ -7,7 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from domainsift.corpus.cells import Categories
+from domainsift.corpus.cells import MISSING, Categories
+from domainsift.corpus.compiled import KeyIndex
 from domainsift.corpus.output import RowLocations
 from domainsift.corpus.source import Batch, FileSource, Source
 from domainsift.corpus.tokens import EMPTY_KEY, Tokens, tokenise
@@ -65,6 +66,13 @@ class Pool:
         """The number of words in each row."""
         return np.concatenate([np.diff(shard.tokens.offsets) for shard in self.shards])
 
+    @cached_property
+    def repeated(self) -> np.ndarray:
+        """Which rows are empty, or repeat a row that stands."""
+        repeated = np.ones(len(self), bool)
+        repeated[Texts.filled(self).without_repeats().rows] = False
+        return repeated
+
     def by_shard(self, rows: np.ndarray) -> list[Part]:
         """Each shard that holds any of these ascending rows, with their positions in it."""
         parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
@@ -109,6 +117,16 @@ class Texts:
     def strings(self) -> list[str]:
         """The texts themselves, read again."""
         return list(map(self.pool.sources[0].columns.text_of, self.pool.locate(self.rows).fetch()))
+
+    def labelled(self) -> "Texts":
+        return Texts(self.pool, self.rows[self.pool.labels.codes[self.rows] != MISSING])
+
+    def without_repeats(self) -> "Texts":
+        """Of equal texts the first labelled one stands, else the first."""
+        unlabelled = self.pool.labels.codes[self.rows] == MISSING
+        labelled_first = self.rows[np.argsort(unlabelled, kind="stable")]
+        standing = labelled_first[KeyIndex(self.pool.text_keys[labelled_first]).firsts]
+        return Texts(self.pool, np.sort(standing))
 
     def sample(self, count: int, rng: np.random.Generator) -> "Texts":
         """All of the rows, or `count` of them if there are more."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from domainsift.corpus.cells import MISSING
 from domainsift.corpus.compiled import KeyIndex
 from domainsift.corpus.pool import Pool, Texts
 from domainsift.corpus.tokens import EMPTY_KEY
@@ -17,22 +16,13 @@ class Usable:
     set_aside: dict[str, int]  # a row counts under the first reason that fits it
 
     def labelled(self) -> "Usable":
-        pool, rows = self.texts.pool, self.texts.rows
-        texts = Texts(pool, rows[pool.labels.codes[rows] != MISSING])
-        return Usable(texts, self.set_aside | {"unlabelled": len(rows) - len(texts)})
+        texts = self.texts.labelled()
+        return Usable(texts, self.set_aside | {"unlabelled": len(self.texts) - len(texts)})
 
     def __str__(self) -> str:
         why = ", ".join(f"{count:,} {reason}" for reason, count in self.set_aside.items() if count)
         counts = f"{len(self.texts):,} of the pool's {len(self.texts.pool):,} are usable"
         return f"{counts} ({why})" if why else counts
-
-
-def without_repeats(texts: Texts) -> Texts:
-    """Of equal texts the first labelled one stands, else the first."""
-    unlabelled = texts.pool.labels.codes[texts.rows] == MISSING
-    labelled_first = texts.rows[np.argsort(unlabelled, kind="stable")]
-    standing = labelled_first[KeyIndex(texts.pool.text_keys[labelled_first]).firsts]
-    return Texts(texts.pool, np.sort(standing))
 
 
 def usable_rows(
@@ -47,8 +37,7 @@ def usable_rows(
     reasons = {"empty": pool.text_keys == EMPTY_KEY}
     if not keep_duplicates:
         reasons["in the target"] = among(targets)
-        reasons["repeated"] = np.ones(len(pool), bool)
-        reasons["repeated"][without_repeats(Texts.filled(pool)).rows] = False
+        reasons["repeated"] = pool.repeated
     if earlier is not None:
         reasons["picked earlier"] = among([earlier])
     usable = np.ones(len(pool), bool)

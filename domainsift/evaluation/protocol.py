@@ -8,7 +8,7 @@ import numpy as np
 
 from domainsift.corpus.cells import MISSING
 from domainsift.corpus.pool import Pool, Texts
-from domainsift.corpus.usable import Usable, usable_rows, without_repeats
+from domainsift.corpus.usable import Usable, usable_rows
 from domainsift.errors import InputError
 from domainsift.evaluation.learner import Learner, Predict
 from domainsift.selection import run
@@ -44,7 +44,7 @@ class Trial:
 
 
 def _labelled(texts: Texts) -> Texts:
-    return Usable(without_repeats(texts), {}).labelled().texts
+    return texts.without_repeats().labelled()
 
 
 def _trial(name: str, pool: Pool, target: Texts, rows_read: int) -> Trial:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import torch
 
+from domainsift.corpus.pool import Texts
 from domainsift.models.representations import fit_terms
 from domainsift.selection.job import Job, Target
 from domainsift.selection.shares import Picker, by_score
@@ -24,12 +25,11 @@ def importance_picker(job: Job, target: Target) -> Picker:
     counts = fit_terms([target.texts], rule, _MOST_TERMS, job.device, job.workers)
     sample = job.usable.sample(_POOL_SAMPLE, job.random("importance"))
 
-    def terms_in(rows: np.ndarray, lengths: np.ndarray) -> torch.Tensor:
-        return job.tensor(np.maximum(2.0 * lengths[rows] - 1, 0))
+    def terms_in(texts: Texts) -> torch.Tensor:
+        return job.tensor(np.maximum(2.0 * texts.pool.lengths[texts.rows] - 1, 0))
 
-    lengths = terms_in(job.usable.rows, job.pool.lengths)
-    in_pool, pool_size = counts.total(sample), terms_in(sample.rows, job.pool.lengths).sum()
-    target_lengths = terms_in(target.texts.rows, target.texts.pool.lengths)
+    lengths, target_lengths = terms_in(job.usable), terms_in(target.texts)
+    in_pool, pool_size = counts.total(sample), terms_in(sample).sum()
     ratios = counts.total(target.texts) / target_lengths.sum() / ((in_pool + 1) / pool_size)
     # Relative to a term that the target lacks, so that only the target's terms need counting.
     weights = (ratios * _TARGET_SHARE / (1 - _TARGET_SHARE)).log1p()
@@ -39,7 +39,6 @@ def importance_picker(job: Job, target: Target) -> Picker:
         (sums + typical * average) / (lengths + typical) + math.log(1 - _TARGET_SHARE)
     )
     scores = scores.where(lengths > 0, scores.min() - 1)
-    keys = scores
     if job.settings.sample:
-        keys = scores + job.tensor(job.random("gumbel").gumbel(size=len(scores)))
-    return by_score(job, keys, highest=True)
+        scores += job.tensor(job.random("gumbel").gumbel(size=len(scores)))
+    return by_score(job, scores, highest=True)

@@ -65,20 +65,20 @@ class Shares:
 
     def fill(self, places: slice, picker_for: Callable[[Target], Picker]) -> None:
         span = np.arange(len(self.positions))[places]
-        pickers: dict[int, Picker] = {}
+        open_to_any = self._class_of_place[span] == _ANY_CLASS
         # A class's places come first, so that those open to any class cannot use it up.
-        shares = zip(-self._class_of_place[span], self._target_of_place[span], strict=True)
-        for negated_class, target in sorted(set(shares)):
-            code = -negated_class
-            own = span[
-                (self._class_of_place[span] == code) & (self._target_of_place[span] == target)
-            ]
+        for group in (span[~open_to_any], span[open_to_any]):
+            for target in np.unique(self._target_of_place[group]):
+                own = group[self._target_of_place[group] == target]
+                # One picker at a time: `subset`'s is as large as the pool.
+                self._fill_by(picker_for(self._job.targets[target]), own)
+
+    def _fill_by(self, pick: Picker, places: np.ndarray) -> None:
+        for code in np.unique(self._class_of_place[places])[::-1]:
+            own = places[self._class_of_place[places] == code]
             offered = self._free if code == _ANY_CLASS else self._free & (self._class_of == code)
-            if target not in pickers:
-                pickers[target] = picker_for(self._job.targets[target])
-            picked = pickers[target](np.flatnonzero(offered), len(own))
-            self.positions[own], self._scores[own] = picked
-            self._free[picked.rows] = False
+            self.positions[own], self._scores[own] = pick(np.flatnonzero(offered), len(own))
+            self._free[self.positions[own]] = False
 
     @property
     def picks(self) -> Picks:
