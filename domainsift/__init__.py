@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from domainsift.errors import InputError
 
 if TYPE_CHECKING:
-    from domainsift.api import evaluate, select
+    from domainsift.api.evaluate import evaluate
+    from domainsift.api.select import select
     from domainsift.evaluation.result import Evaluation
     from domainsift.selection.result import Selection
 
@@ -14,8 +15,8 @@ __version__ = "0.1.0"
 __all__ = ["Evaluation", "InputError", "Selection", "evaluate", "select"]
 
 _HOMES = {
-    "select": "api",
-    "evaluate": "api",
+    "select": "api.select",
+    "evaluate": "api.evaluate",
     "Selection": "selection.result",
     "Evaluation": "evaluation.result",
 }

@@ -1,8 +1,9 @@
 """The error for a user's mistake."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -24,3 +25,14 @@ def whole_number(name: str, value: object, least: int) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InputError(f"`{name}` must be a whole number of at least {least}. Got {value!r}.")
     return int(value)
+
+
+def extra(module: str, name: str) -> Any:
+    """Import a module that only the extra of this name installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This needs {error.name}, which is not installed. "
+            f"In a clone of domainsift, run: pip install '.[{name}]'"
+        ) from None

@@ -27,6 +27,7 @@ class Shard:
     domains: Categories
     source_ids: np.ndarray
     locations: np.ndarray
+    vectors: np.ndarray | None = None  # one for each row, if the pool was handed any
 
     def __len__(self) -> int:
         return len(self.locations)

@@ -1,0 +1,1 @@
+"""The public functions: they take what users bring, and join the layers."""
