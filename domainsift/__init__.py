@@ -7,16 +7,18 @@ from domainsift.errors import InputError
 
 if TYPE_CHECKING:
     from domainsift.api.evaluate import evaluate
+    from domainsift.api.index import Index
     from domainsift.api.select import select
     from domainsift.evaluation.result import Evaluation
     from domainsift.selection.result import Selection
 
 __version__ = "0.1.0"
-__all__ = ["Evaluation", "InputError", "Selection", "evaluate", "select"]
+__all__ = ["Evaluation", "Index", "InputError", "Selection", "evaluate", "select"]
 
 _HOMES = {
     "select": "api.select",
     "evaluate": "api.evaluate",
+    "Index": "api.index",
     "Selection": "selection.result",
     "Evaluation": "evaluation.result",
 }

@@ -2,13 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
+
+from domainsift.errors import InputError, extra
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_CLUSTER_PATIENCE = 20  # seconds to wait for the scheduler, and then for its first worker
+_TASKS_A_THREAD = 4  # on their way at once, which hides the network and uneven tasks
 
 Progress = Callable[[str, float], None]
 """Told the name of the current step, and the share of it that is done."""
@@ -23,12 +29,18 @@ class Workers:
     executor: Executor | None = None
     count: int = 1
     progress: Progress = unreported
+    around: Callable[..., Any] | None = None  # is given the work and an item, on the worker
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Work that is sent to a cluster does any work of its own in place."""
+        return Workers, ()
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield results in order, drawing on `items` only as fast as the workers keep up."""
         if self.executor is None:
             yield from map(work, items)
             return
+        work = partial(self.around, work) if self.around else work
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(self.executor.submit(work, item))
@@ -40,10 +52,45 @@ class Workers:
 
 @contextmanager
 def threads(
-    count: int, progress: Progress | None = None, initializer: Callable[[], None] | None = None
+    count: int, progress: Progress | None = None, around: Callable[..., Any] | None = None
 ) -> Iterator[Workers]:
-    executor = ThreadPoolExecutor(count, "domainsift", initializer)
+    executor = ThreadPoolExecutor(count, "domainsift")
     try:
-        yield Workers(executor if count > 1 else None, count, progress or unreported)
+        yield Workers(executor if count > 1 else None, count, progress or unreported, around)
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def dask_cluster(
+    cluster: Any, progress: Progress | None = None, around: Callable[..., Any] | None = None
+) -> Iterator[Workers]:
+    """`cluster` is a scheduler's address, or a client, which is left open.
+
+    Dask itself runs a lost worker's tasks again, so a task must be safe to run twice.
+    """
+    distributed = extra("distributed", "cluster")
+    with ExitStack() as stack:
+        try:
+            client = cluster
+            if not isinstance(cluster, distributed.Client):
+                client = distributed.Client(
+                    cluster, set_as_default=False, timeout=_CLUSTER_PATIENCE
+                )
+                stack.callback(client.close)
+            client.wait_for_workers(1, _CLUSTER_PATIENCE)
+        except (OSError, TypeError, ValueError) as error:
+            raise InputError(
+                f"The `cluster` {cluster} cannot be used: {error}. Give the address that "
+                "dask scheduler prints, such as tcp://host:8786, and start a dask worker."
+            ) from None
+        executor = client.get_executor(pure=False)
+        stack.callback(executor.shutdown, wait=False)
+        count = _TASKS_A_THREAD * sum(client.nthreads().values())
+        try:
+            yield Workers(executor, count, progress or unreported, around)
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise InputError(
+                f"The `cluster` gave up on a task ({type(error).__name__}). See its logs, check "
+                "that each worker has memory and this version of domainsift, and run this again."
+            ) from None

@@ -12,7 +12,8 @@ from domainsift.cli import app
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"errors", "defaults", "workers"},
+    {"errors", "defaults"},
+    {"workers"},
     {"corpus", "kernels"},
     {"models"},
     {"selection"},

@@ -36,6 +36,7 @@ def evaluate(
     text_column: str | None = None,
     label_column: str | None = None,
     domain_column: str | None = None,
+    cluster: Any = None,
     progress: Progress | None = None,
     **settings: Any,
 ) -> Evaluation:
@@ -56,6 +57,7 @@ def evaluate(
         features: Turns a list of texts into a matrix for the estimator. By default, tf-idf of the
             10,000 most frequent words and pairs, without English stop words.
         target_labels: One for each row of a target in memory.
+        cluster: As for `select`.
         settings: Passed on to each selection: `metric`, `device`, `balance_labels` and so on.
 
     Raises:
@@ -81,7 +83,7 @@ def evaluate(
     if target is not None:
         target_sources = open_targets(target, replace(columns, secondary=True), target_labels)
 
-    with torch_workers(progress) as workers:
+    with torch_workers(progress, cluster) as workers:
         targets = read_targets(target_sources, [1.0] * len(target_sources), common, workers)
         rows = read_pool(sources, workers, common.placeholders)
         trials, skipped = (

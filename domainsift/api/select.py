@@ -55,12 +55,13 @@ def select(
     label_column: str | None = None,
     domain_column: str | None = None,
     output: str | os.PathLike[str] | None = None,
+    cluster: Any = None,
     progress: Progress | None = None,
 ) -> Selection:
     """Choose the n rows of `pool` to train on, for a model that will run on text like `target`.
 
-    A corpus is a path (file, folder or glob), a sequence of strings, a dict of columns, or a
-    pandas, polars, Arrow or Hugging Face table.
+    A corpus is a path (file, folder or glob), an `Index` or its folder, a sequence of strings, a
+    dict of columns, or a pandas, polars, Arrow or Hugging Face table.
 
     Args:
         pool: A corpus, or a list of paths.
@@ -88,6 +89,7 @@ def select(
         placeholders: Make all URLs one word, and likewise user names and hashtags.
         text_column, label_column, domain_column: If not named `text`, `label` and `domain`.
         output: A file to write the rows to. It is checked before any work is done.
+        cluster: A Dask scheduler's address, or a client, whose workers score an index's shards.
         progress: Called with the name of the current step and the share of it that is done.
 
     Raises:
@@ -125,7 +127,7 @@ def select(
     if output is not None:
         check_output(Path(output), inputs)
 
-    with torch_workers(progress) as workers:
+    with torch_workers(progress, cluster) as workers:
         targets = read_targets(target_sources, weights, settings, workers)
         earlier = None
         if earlier_sources:

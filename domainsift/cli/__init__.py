@@ -7,11 +7,13 @@ import typer
 
 import domainsift
 from domainsift.cli.evaluate import evaluate
+from domainsift.cli.index import index
 from domainsift.cli.select import select
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command(no_args_is_help=True)(select)
 app.command(no_args_is_help=True)(evaluate)
+app.command(no_args_is_help=True)(index)
 
 
 def _print_version(asked: bool) -> None:

@@ -37,6 +37,7 @@ def evaluate(
     balance_labels: options.BalanceLabels = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     text_column: options.TextColumn = None,

@@ -16,7 +16,9 @@ def _column(role: str) -> Any:
 
 Pool = Annotated[
     list[Path],
-    typer.Argument(help="Files, folders or globs: JSON Lines, CSV, TSV, Parquet or text."),
+    typer.Argument(
+        help="An index, or files, folders or globs: JSON Lines, CSV, TSV, Parquet, text."
+    ),
 ]
 TextColumn = Annotated[str | None, _column("text")]
 LabelColumn = Annotated[str | None, _column("label")]
@@ -31,6 +33,9 @@ Representation = Annotated[str, option("How documents become vectors: terms.", m
 Metric = Annotated[str, option("js, kl, chi2, cosine or proxy-a.", metavar="NAME")]
 Seed = Annotated[int, option("Seeds every random choice.")]
 Device = Annotated[str, option("auto, cpu, cuda or cuda:N.", metavar="NAME")]
+Cluster = Annotated[
+    str | None, option("A Dask scheduler, whose workers see the same files.", metavar="ADDRESS")
+]
 Json = Annotated[bool, option("Print the whole result and its settings as JSON.", "--json")]
 Quiet = Annotated[bool, option("Show no progress and no summary.", "--quiet", "-q")]
 

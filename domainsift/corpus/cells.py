@@ -81,6 +81,18 @@ class Categories:
         codes = [part._recoded(code_of) for part in parts]
         return cls(np.concatenate([np.empty(0, np.int32), *codes]), names)
 
+    @classmethod
+    def missing(cls, rows: int) -> "Categories":
+        return cls(np.broadcast_to(np.int32(MISSING), rows), [])
+
+    def filled(self, name: str) -> "Categories":
+        """With this name, unless it is empty, for the rows that have none."""
+        missing = self.codes == MISSING
+        if not name or not missing.any():
+            return self
+        both = Categories.joined([self, Categories.of([name])])
+        return Categories(np.where(missing, both.codes[-1], both.codes[:-1]), both.names)
+
     def codes_among(self, names: Sequence[str]) -> np.ndarray:
         """Each row's index into other names."""
         return self._recoded(_code_of(names))

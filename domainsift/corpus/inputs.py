@@ -7,13 +7,15 @@ from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
-from domainsift.corpus.columns import Columns
+from domainsift.corpus.columns import Columns, plain_name
 from domainsift.corpus.formats import (
     KNOWN_ENDINGS,
     format_of,
     has_known_format,
     without_compression,
 )
+from domainsift.corpus.index.manifest import is_index
+from domainsift.corpus.index.saved import SavedPool
 from domainsift.corpus.memory import MemorySource
 from domainsift.corpus.source import FileSource, Source
 from domainsift.errors import InputError
@@ -73,15 +75,38 @@ def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list
         return [MemorySource(name, corpus, columns, given)]
     for role in given:
         raise InputError(f"`{role}s` goes with texts in memory. For files, use `{role}_column`.")
-    files = [file for path in paths for file in _files(path)]
-    return [
-        format_of(file).open(file, columns, domain)
-        for file, domain in zip(files, _domain_names(files), strict=True)
-    ]
+    items = corpus if isinstance(corpus, list | tuple) else [corpus]
+    already_open = {Path(item): item for item in items if isinstance(item, SavedPool)}
+    indexes, files = {}, []
+    places = [place for path in paths for place in files_and_indexes(path)]
+    for place in places:
+        if is_index(place):
+            index = already_open[place] if place in already_open else SavedPool(place)
+            indexes[place] = index.sources(columns)
+        files += [source.path for source in indexes[place]] if place in indexes else [place]
+    domains = iter(domain_names(files))
+    sources: list[Source] = []
+    for place in places:
+        if place in indexes:
+            sources += [source.in_domain(next(domains)) for source in indexes[place]]
+        else:
+            sources.append(format_of(place).open(place, columns, next(domains)))
+    _check_one_text_column(sources)
+    return sources
 
 
-def _files(path: Path) -> list[Path]:
-    if os.path.isfile(path):
+def _check_one_text_column(sources: list[Source]) -> None:
+    names = sorted({plain_name(source.columns.text_names[0]) for source in sources})
+    if len(names) > 1:
+        raise InputError(
+            f"Some of these files have their text in the column {names[0]!r}, and others in "
+            f"{names[1]!r}. Give one `text_column`, the one that the index was built with."
+        )
+
+
+def files_and_indexes(path: Path) -> list[Path]:
+    """What a path stands for. An index inside a folder is no part of that folder's data."""
+    if os.path.isfile(path) or is_index(path):
         return [path]
     if os.path.isdir(path):
         files = _data_files(path)
@@ -91,20 +116,22 @@ def _files(path: Path) -> list[Path]:
     if os.path.exists(path):
         raise InputError(f"{path} is not a regular file. Rows are read twice, so save them first.")
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
-    files = [
-        file
-        for match in matches
-        for file in (_data_files(match) if match.is_dir() else filter(has_known_format, [match]))
-    ]
+    files = [file for match in matches for file in _matched(match)]
     if not files:
         raise InputError(f"No data file or folder matches {str(path)[:200]!r}. Check the path.")
     return list(dict.fromkeys(files))
 
 
+def _matched(path: Path) -> list[Path]:
+    if path.is_dir():
+        return [path] if is_index(path) else _data_files(path)
+    return [path] if has_known_format(path) and not is_index(path.parent) else []
+
+
 def _data_files(folder: Path) -> list[Path]:
     files = []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")):
+        if path.name.startswith((".", "~$")) or is_index(path):
             continue
         if path.is_dir():
             files += _data_files(path)
@@ -113,7 +140,7 @@ def _data_files(folder: Path) -> list[Path]:
     return files
 
 
-def _domain_names(files: list[Path]) -> list[str]:
+def domain_names(files: list[Path]) -> list[str]:
     """Each file's stem. Files in different folders that share a stem get their folder too."""
     places = [without_compression(file.absolute()).with_suffix("") for file in files]
     uses = Counter(place.name for place in set(places))

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from domainsift.corpus.formats import format_of
+from domainsift.corpus.index.manifest import is_index
 from domainsift.corpus.source import FileSource, Record, Source
 from domainsift.corpus.streams import compression_of
 from domainsift.errors import InputError
@@ -36,6 +37,8 @@ class RowLocations:
                 if isinstance(record.get(key), bytes):  # JSON would spell it in base64
                     record[key] = record[key].decode()
                 records.append(record)
+            if isinstance(source, FileSource):
+                source.check_unchanged()
         return [records[position] for position in np.argsort(order)]
 
 
@@ -44,6 +47,8 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
     format_of(path)
     if not path.resolve().parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it first.")
+    if is_index(path.resolve().parent):
+        raise InputError(f"{path.parent} is an index. Write to another folder.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file. Name a file to write.")
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):

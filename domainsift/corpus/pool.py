@@ -1,19 +1,21 @@
 """A pool: a list of immutable shards, and how it is read from its sources."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, groupby
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from domainsift.corpus.cells import MISSING, Categories
+from domainsift.corpus.columns import Columns
 from domainsift.corpus.compiled import KeyIndex
 from domainsift.corpus.output import RowLocations
 from domainsift.corpus.source import Batch, FileSource, Source
 from domainsift.corpus.tokens import EMPTY_KEY, Tokens, tokenise
 from domainsift.errors import InputError
-from domainsift.workers import Workers
+from domainsift.workers import Progress, Workers, unreported
 
 SHARD_BYTES = 8 << 20
 
@@ -28,9 +30,15 @@ class Shard:
     source_ids: np.ndarray
     locations: np.ndarray
     vectors: np.ndarray | None = None  # one for each row, if the pool was handed any
+    # Set on a saved shard. `replace` drops it, since the copy is no longer what the file holds.
+    reopen: Callable[[], "Shard"] | None = field(default=None, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.locations)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A saved shard goes to a cluster's worker as the name of its file."""
+        return (self.reopen, ()) if self.reopen else super().__reduce_ex__(protocol)
 
 
 Part = tuple[Shard, np.ndarray]
@@ -41,6 +49,22 @@ Part = tuple[Shard, np.ndarray]
 class Pool:
     shards: Sequence[Shard]
     sources: Sequence[Source]
+    encoder: str | None = None  # the name of the model that made the shards' vectors
+
+    @classmethod
+    def joined(cls, pools: Sequence["Pool"]) -> "Pool":
+        """Vectors are kept only if all the pools have them, and from one encoder."""
+        if len(pools) == 1:
+            return pools[0]
+        shards: list[Shard] = []
+        sources: list[Source] = []
+        for pool in pools:
+            shards += [replace(s, source_ids=s.source_ids + len(sources)) for s in pool.shards]
+            sources += pool.sources
+        widths = {None if s.vectors is None else s.vectors.shape[1] for s in shards} - {0}
+        if None not in widths and len(widths) == len({pool.encoder for pool in pools}) == 1:
+            return cls(shards, sources, pools[0].encoder)
+        return cls([replace(shard, vectors=None) for shard in shards], sources)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -84,9 +108,12 @@ class Pool:
         ]
 
     def locate(self, rows: np.ndarray) -> RowLocations:
-        source_ids = np.concatenate([shard.source_ids for shard in self.shards])
-        locations = np.concatenate([shard.locations for shard in self.shards])
-        return RowLocations(self.sources, source_ids[rows], locations[rows])
+        order = np.argsort(rows)
+        source_ids, locations = np.empty(len(rows), np.int32), np.empty(len(rows), np.int64)
+        if parts := self.by_shard(rows[order]):
+            source_ids[order] = np.concatenate([shard.source_ids[own] for shard, own in parts])
+            locations[order] = np.concatenate([shard.locations[own] for shard, own in parts])
+        return RowLocations(self.sources, source_ids, locations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,60 +164,73 @@ class Texts:
 
 
 def read_pool(sources: Sequence[Source], workers: Workers, placeholders: bool = False) -> Pool:
-    """Parse on this thread, which holds the GIL, while the workers tokenise without it."""
-    groups = _shards_worth(_batches(sources, workers))
-    shards = workers.map(partial(_make_shard, sources, placeholders), groups)
-    return Pool(list(shards), sources)
+    """Take the shards that an index holds, and make the others."""
+    pools, roles = [], set[str]()
+    for index, group in groupby(sources, lambda source: source.index):
+        own = list(group)
+        if index is not None:
+            pools.append(index.pool_of(own, workers, placeholders))
+            roles |= index.manifest.roles
+        else:
+            # Parsing stays on this thread, which holds the GIL. The workers tokenise without it.
+            groups = shards_worth(read_batches(own, roles, workers.progress), SHARD_BYTES)
+            make = partial(make_shard, [source.domain for source in own], placeholders)
+            pools.append(Pool(list(workers.map(make, groups)), own))
+    check_roles(sources[0].columns, roles)
+    return Pool.joined(pools)
 
 
-def _batches(sources: Sequence[Source], workers: Workers) -> Iterator[tuple[int, Batch]]:
+def read_batches(
+    sources: Sequence[Source], roles: set[str], progress: Progress = unreported
+) -> Iterator[tuple[int, Batch]]:
+    """Yield each batch with its source's number, and add to `roles` the columns that are met."""
     sizes = [max(source.size, 1) if isinstance(source, FileSource) else 1 for source in sources]
     done, total = 0, sum(sizes)
-    columns = sources[0].columns
-    absent = {} if columns.secondary else {"label": columns.label, "domain": columns.domain}
     for source_id, source in enumerate(sources):
         for batch in source.batches():
-            workers.progress("Reading", (done + batch.share_read * sizes[source_id]) / total)
+            progress("Reading", (done + batch.share_read * sizes[source_id]) / total)
             if batch.labels is not None:
-                absent["label"] = None
+                roles.add("label")
             if batch.domains is not None:
-                absent["domain"] = None
+                roles.add("domain")
             if batch.texts:
                 yield source_id, batch
         done += sizes[source_id]
-    for role, name in absent.items():
-        if name is not None:
+
+
+def check_roles(columns: Columns, roles: set[str]) -> None:
+    """Refuse a column that was named and never met."""
+    for role in () if columns.secondary else ("label", "domain"):
+        if (name := getattr(columns, role)) is not None and role not in roles:
             raise InputError(f"The pool has no column named {name!r}. Check `{role}_column`.")
 
 
-def _shards_worth(batches: Iterator[tuple[int, Batch]]) -> Iterator[list[tuple[int, Batch]]]:
+def shards_worth(
+    batches: Iterable[tuple[int, Batch]], shard_bytes: int
+) -> Iterator[list[tuple[int, Batch]]]:
     group, size = [], 0
     for source_id, batch in batches:
         group.append((source_id, batch))
         size += sum(map(len, batch.texts)) + len(batch.texts)
-        if size >= SHARD_BYTES:
+        if size >= shard_bytes:
             yield group
             group, size = [], 0
     if group:
         yield group
 
 
-def _make_shard(
-    sources: Sequence[Source], placeholders: bool, group: list[tuple[int, Batch]]
+def make_shard(
+    source_domains: Sequence[str], placeholders: bool, group: list[tuple[int, Batch]]
 ) -> Shard:
     source_ids, batches = zip(*group, strict=True)
-    labels: list[object] = []
-    domains: list[object] = []
-    for source_id, batch in group:
-        labels += batch.labels or [""] * len(batch.texts)
-        own, of_file = batch.domains or [None] * len(batch.texts), sources[source_id].domain
-        domains += (
-            [of_file if domain in (None, "") else domain for domain in own] if of_file else own
-        )
+
+    def categories(cells: Sequence[Any] | None, batch: Batch) -> Categories:
+        return Categories.of(cells) if cells else Categories.missing(len(batch.texts))
+
     return Shard(
         tokenise(list(chain.from_iterable(batch.texts for batch in batches)), placeholders),
-        Categories.of(labels),
-        Categories.of(domains),
+        Categories.joined([categories(batch.labels, batch) for batch in batches]),
+        Categories.joined([categories(b.domains, b).filled(source_domains[i]) for i, b in group]),
         np.repeat(np.array(source_ids, np.int32), [len(batch.texts) for batch in batches]),
         np.concatenate([batch.locations for batch in batches]),
     )

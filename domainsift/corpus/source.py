@@ -1,17 +1,22 @@
 """What every file format and in-memory table offers: rows in batches, and chosen rows again."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from domainsift.corpus.cells import as_text
 from domainsift.corpus.columns import Columns
+from domainsift.corpus.fingerprints import digests, stamp_of
 from domainsift.corpus.scripts import fold_and_encode
 from domainsift.errors import InputError
+
+if TYPE_CHECKING:
+    from domainsift.corpus.index.saved import SavedPool
 
 Record = dict[Any, Any]
 BATCH_ROWS = 4096
@@ -26,8 +31,18 @@ class Batch:
     share_read: float
 
 
+class Span(NamedTuple):
+    """Whole rows of a file, which can be read without the rest."""
+
+    start: int  # in bytes, or for Parquet in row groups
+    end: int
+    first_number: int = 1  # of its first line or row
+    encoding: str | None = None
+
+
 class Source(ABC):
     row_word = "line"
+    index: "SavedPool | None" = None  # that has read these rows already
 
     def __init__(self, name: str, columns: Columns, domain: str = "") -> None:
         self.name = name
@@ -72,15 +87,45 @@ class Source(ABC):
 
 
 class FileSource(Source):
+    span: Span | None = None  # what `batches` reads, if not the whole file
+    digest: str | None = None  # of the content, where an index has taken it
+
     def __init__(self, path: Path, columns: Columns, domain: str) -> None:
         super().__init__(str(path), columns, domain)
         self.path = path.absolute()
-        self.size, self._modified = self._state()
+        self.stamp = stamp_of(self.path)
+        self.size = self.stamp.size
 
-    def _state(self) -> tuple[int, int]:
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+    def spans(self, size: int) -> list[Span]:
+        """Cut the file into spans of about so many bytes, or none if it must be read whole."""
+        return []
+
+    @property
+    def first_number(self) -> int:
+        return self.span.first_number if self.span else 1
+
+    def within(self, span: Span) -> Self:
+        piece = copy.copy(self)
+        piece.span = span
+        return piece
+
+    def in_domain(self, domain: str) -> Self:
+        source = copy.copy(self)
+        source.domain = domain
+        return source
 
     def check_unchanged(self) -> None:
-        if not self.path.exists() or self._state() != (self.size, self._modified):
-            raise InputError(f"{self.name} has changed since it was read. Select again.")
+        """A file that was only touched or copied passes, if its digest is known."""
+        stamp = stamp_of(self.path) if self.path.is_file() else None
+        if stamp == self.stamp:
+            return
+        if (
+            stamp
+            and self.digest
+            and stamp.size == self.size
+            and digests([self.path]) == [self.digest]
+        ):
+            self.stamp = stamp
+            return
+        cure = self.index.cure if self.index is not None else "Run this again."
+        raise InputError(f"{self.name} has changed since it was read. {cure}")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from domainsift.corpus.source import FileSource
+from domainsift.corpus.source import FileSource, Span
 from domainsift.errors import InputError
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
@@ -23,12 +23,17 @@ def compression_of(path: Path) -> str | None:
 
 
 @contextmanager
-def reading(source: FileSource) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+def reading(
+    source: FileSource, span: Span | None = None
+) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
     """Yield the file's bytes, decompressed, and a function that tells the share read so far."""
     try:
         with source.path.open("rb") as file:
             stream: BinaryIO = file
-            if compression := compression_of(source.path):
+            if span:
+                file.seek(span.start)
+                stream = io.BytesIO(file.read(span.end - span.start))
+            elif compression := compression_of(source.path):
                 import pyarrow as pa
 
                 stream = io.BufferedReader(pa.CompressedInputStream(file, compression))
@@ -48,18 +53,28 @@ def _could_be_western(data: bytes) -> bool:
     return fit_utf8 < do_not < 10 + len(data) / 4
 
 
-def text_lines(source: FileSource) -> Iterator[tuple[list[str], float]]:
-    """Yield blocks of lines, with their line ends, and the share of the file read."""
+def _encoding_of(sample: bytes) -> str:
     import chardet
 
-    with reading(source) as (stream, share_read):
+    guess = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)
+    encoding = "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
+    if encoding == "Windows-1252" and not _could_be_western(sample):
+        return "utf-8"  # which fails later, at the line to blame
+    return encoding
+
+
+def encoding_of(source: FileSource) -> str:
+    with reading(source) as (stream, _):
+        return _encoding_of(stream.read(_ENCODING_SAMPLE))
+
+
+def text_lines(source: FileSource) -> Iterator[tuple[list[str], float]]:
+    """Yield blocks of lines, with their line ends, and the share of the file read."""
+    with reading(source, source.span) as (stream, share_read):
         data = stream.read(_ENCODING_SAMPLE)
-        guess = chardet.detect(data, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)
-        encoding = "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
-        if encoding == "Windows-1252" and not _could_be_western(data):
-            encoding = "utf-8"  # which fails below, at the line to blame
+        encoding = (source.span and source.span.encoding) or _encoding_of(data)
         decoder = codecs.getincrementaldecoder(encoding)()
-        unfinished, number = "", 1
+        unfinished, number = "", source.first_number
         while data or unfinished or decoder.getstate()[0]:
             try:
                 text = unfinished + decoder.decode(data, final=not data)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy import uint8, uint64
@@ -46,6 +47,16 @@ class Tokens:
     spellings: bytes  # the words in UTF-8, end to end
     spelling_offsets: np.ndarray
     text_keys: np.ndarray  # equal for texts that are equal after folding case and white space
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        """How often each word occurs. An index has these saved."""
+        return self.counts_in(np.arange(len(self.offsets) - 1))
+
+    def counts_in(self, rows: np.ndarray) -> np.ndarray:
+        counts = np.zeros(len(self.word_keys), np.int64)
+        _tally_words(self.ids, self.offsets, rows, counts)
+        return counts
 
     def word(self, word_id: int) -> str:
         offsets = self.spelling_offsets
@@ -104,6 +115,13 @@ def _folded(encoded: list[bytes]) -> tuple[np.ndarray, np.ndarray, np.ndarray, n
     keys = np.empty(len(encoded), np.uint64)
     _fold_in_place(buffer, starts, ends, keys)
     return buffer, starts, ends, keys
+
+
+@compiled
+def _tally_words(ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for row in rows:
+        for position in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            out[uint64(ids[position])] += 1
 
 
 @compiled

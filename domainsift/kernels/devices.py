@@ -1,26 +1,38 @@
 """Choosing the device, and sharing the CPU's cores."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
 
 import torch
 from threadpoolctl import ThreadpoolController
 
 from domainsift.errors import InputError
-from domainsift.workers import Progress, Workers, threads
+from domainsift.workers import Progress, Workers, dask_cluster, threads
 
 
-def torch_workers(progress: Progress | None = None) -> AbstractContextManager[Workers]:
-    """As many workers as torch has threads, each of which runs torch on one thread.
+def torch_workers(
+    progress: Progress | None = None, cluster: Any = None
+) -> AbstractContextManager[Workers]:
+    """As many workers as torch has threads, or a cluster's. Each runs torch on one thread.
 
     Otherwise every worker would start an OpenMP team of its own, and they would all slow down.
     """
-    openmp = ThreadpoolController().select(user_api="openmp")
+    if cluster is not None:
+        return dask_cluster(cluster, progress, _serially)
+    return threads(torch.get_num_threads(), progress, _serially)
 
-    def stay_serial() -> None:
-        torch.get_num_threads()  # torch sets a thread's count on first use, so that comes first
-        openmp.limit(limits=1)  # unlike torch.set_num_threads, for this thread alone
 
-    return threads(torch.get_num_threads(), progress, stay_serial)
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def _serially(work: Callable[[Any], Any], item: Any) -> Any:
+    torch.get_num_threads()  # torch sets a thread's count on first use, so that comes first
+    with _openmp().limit(limits=1):  # unlike torch.set_num_threads, for this thread alone
+        return work(item)
 
 
 def choose_device(name: str | torch.device) -> torch.device:

@@ -13,7 +13,8 @@ import numpy as np
 from domainsift.corpus.cells import as_string
 from domainsift.corpus.columns import Columns, as_columns
 from domainsift.corpus.formats import header
-from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record
+from domainsift.corpus.formats.cuts import line_spans
+from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record, Span
 from domainsift.corpus.streams import text_lines
 
 _NO_LABEL = {"NA", "NaN", "nan", "NULL", "null", "#N/A", "\\N"}  # as R, Excel and databases export
@@ -48,8 +49,17 @@ class Delimited(FileSource):
             return replace(layout, quoted=not header.quotes_are_text(rows, len(layout.names) - 1))
         return layout
 
+    def _is_blank(self) -> bool:
+        return (
+            len(self.first_lines) < header.LINES_SEARCHED and not "".join(self.first_lines).strip()
+        )
+
+    def spans(self, size: int) -> list[Span]:
+        """Also settles the layout, which a span alone would not show."""
+        return [] if self._is_blank() else line_spans(self, size, self.layout)
+
     def batches(self) -> Iterator[Batch]:
-        if len(self.first_lines) < header.LINES_SEARCHED and not "".join(self.first_lines).strip():
+        if self._is_blank():
             return
         roles = self.columns.require(self.layout.names, self.name)
         positions = {role: self.layout.names.index(name) for role, name in roles.items()}
@@ -65,8 +75,8 @@ class Delimited(FileSource):
         while not self.layout.names[width - 1].strip():
             width -= 1
         full_width = len(self.layout.names)
-        reader = self.layout.reader(self.lines(skip=self.layout.header_line))
-        number = first_number = self.layout.header_line + 1
+        number = first_number = max(self.first_number, self.layout.header_line + 1)
+        reader = self.layout.reader(self.lines(skip=first_number - self.first_number))
         try:
             for row in reader:
                 if any(map(str.strip, row)):

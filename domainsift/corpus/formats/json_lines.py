@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, pairwise
 from operator import attrgetter
 from typing import Any, BinaryIO
 
@@ -14,8 +14,14 @@ import numpy as np
 
 from domainsift.corpus.cells import as_json
 from domainsift.corpus.columns import Columns
-from domainsift.corpus.source import Batch, FileSource, Record
-from domainsift.corpus.streams import BLOCK_BYTES, LONGEST_LINE, line_too_long, reading
+from domainsift.corpus.source import Batch, FileSource, Record, Span
+from domainsift.corpus.streams import (
+    BLOCK_BYTES,
+    LONGEST_LINE,
+    compression_of,
+    line_too_long,
+    reading,
+)
 from domainsift.errors import InputError
 
 _NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
@@ -49,6 +55,24 @@ class JsonRecord(dict[str, Any]):
 
 
 class JsonLines(FileSource):
+    def spans(self, size: int) -> list[Span]:
+        if compression_of(self.path):
+            return []
+        cuts = [0]
+        with reading(self) as (stream, _):
+            while cuts[-1] < self.size:
+                end = stream.seek(cuts[-1] + size) + len(stream.readline(LONGEST_LINE))
+                cuts.append(min(end, self.size))
+        return [Span(start, end) for start, end in pairwise(cuts)]
+
+    def error(self, number: int, problem: str) -> InputError:
+        """A span numbers its lines from 1, so that cutting a file need not read it."""
+        before = self.span.start if self.span else 0
+        with reading(self) as (stream, _):
+            for start in range(0, before, BLOCK_BYTES):
+                number += stream.read(min(BLOCK_BYTES, before - start)).count(b"\n")
+        return super().error(number, problem)
+
     def batches(self) -> Iterator[Batch]:
         first_row, has_text = None, False
         for lines, first_number, offsets, share_read in self._blocks():
@@ -63,8 +87,12 @@ class JsonLines(FileSource):
                 cells = self._cells_like(row, lines) or self._cells(lines, numbers)
                 has_text |= "text" in cells
                 yield self.batch({"text": [""] * len(lines)} | cells, numbers, share_read, offsets)
-        if first_row is not None and not has_text:
+        if first_row is not None and not has_text and not self._has_text_elsewhere():
             raise self.columns.no_text(first_row, self.name)
+
+    def _has_text_elsewhere(self) -> bool:
+        whole = JsonLines(self.path, self.columns, self.domain)
+        return self.span is not None and any(any(batch.texts) for batch in whole.batches())
 
     def fetch(self, locations: np.ndarray) -> list[Record]:
         records: list[Record] = []
@@ -85,8 +113,8 @@ class JsonLines(FileSource):
 
     def _blocks(self) -> Iterator[tuple[list[bytes], int, np.ndarray, float]]:
         """Yield whole lines, the number of the first, their offsets and the share read."""
-        position, number = 0, 1
-        with reading(self) as (stream, share_read):
+        position, number = self.span.start if self.span else 0, 1
+        with reading(self, self.span) as (stream, share_read):
             while block := stream.read(BLOCK_BYTES):
                 lines = io.BytesIO(block).readlines()
                 if not lines[-1].endswith(b"\n"):
@@ -96,7 +124,7 @@ class JsonLines(FileSource):
                 sizes = np.fromiter(map(len, lines), np.int64, len(lines))
                 offsets = position + np.cumsum(sizes) - sizes
                 position += int(sizes.sum())
-                if number == 1:
+                if offsets[0] == 0:
                     lines[0] = lines[0].removeprefix(codecs.BOM_UTF8) or b"\n"
                 yield lines, number, offsets, share_read()
                 number += len(lines)

@@ -9,8 +9,8 @@ import numpy as np
 
 from domainsift.corpus.cells import as_string
 from domainsift.corpus.columns import Columns, as_columns, plain_name
-from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record
-from domainsift.corpus.streams import BLOCK_BYTES, reading
+from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record, Span
+from domainsift.corpus.streams import BLOCK_BYTES, compression_of, reading
 from domainsift.errors import InputError
 
 
@@ -38,11 +38,25 @@ class Parquet(FileSource):
             except (pa.ArrowException, UnicodeDecodeError) as error:
                 raise InputError(f"{self.name} is not a whole Parquet file: {error}") from None
 
+    def spans(self, size: int) -> list[Span]:
+        if compression_of(self.path):
+            return []
+        spans, start, number, rows, held = [], 0, 1, 0, 0
+        with self._file() as file:
+            for end in range(1, file.num_row_groups + 1):
+                group = file.metadata.row_group(end - 1)
+                rows, held = rows + group.num_rows, held + group.total_byte_size
+                if held >= size or end == file.num_row_groups:
+                    spans.append(Span(start, end, number))
+                    start, number, held = end, rows + 1, 0
+        return spans
+
     def batches(self) -> Iterator[Batch]:
         with self._file() as file:
             roles = self.columns.require(file.schema_arrow.names, self.name)
-            done = 0
-            for rows in file.iter_batches(BATCH_ROWS, columns=list(set(roles.values()))):
+            groups = range(self.span.start, self.span.end) if self.span else None
+            done = self.first_number - 1
+            for rows in file.iter_batches(BATCH_ROWS, groups, list(set(roles.values()))):
                 cells = {role: rows[name].to_pylist() for role, name in roles.items()}
                 numbers = range(done + 1, done + 1 + len(rows))
                 done += len(rows)

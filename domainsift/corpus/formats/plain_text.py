@@ -9,8 +9,9 @@ import numpy as np
 
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.formats import header
+from domainsift.corpus.formats.cuts import line_spans
 from domainsift.corpus.formats.delimited import Delimited
-from domainsift.corpus.source import Batch, FileSource, Record
+from domainsift.corpus.source import Batch, FileSource, Record, Span
 from domainsift.corpus.streams import text_lines
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
@@ -31,10 +32,13 @@ def open_text(path: Path, columns: Columns, domain: str) -> FileSource:
 
 class PlainText(FileSource):
     def _blocks(self) -> Iterator[tuple[list[str], range, float]]:
-        number = 1
+        number = self.first_number
         for lines, share_read in text_lines(self):
             yield lines, range(number, number + len(lines)), share_read
             number += len(lines)
+
+    def spans(self, size: int) -> list[Span]:
+        return line_spans(self, size, header.Layout("\n", quoted=False))
 
     def batches(self) -> Iterator[Batch]:
         for lines, numbers, share_read in self._blocks():

@@ -1,0 +1,1 @@
+"""The saved index: a pool's shards as files, and a manifest that lists them."""
