@@ -6,17 +6,37 @@ from typing import TYPE_CHECKING, Any
 from domainsift.errors import InputError
 
 if TYPE_CHECKING:
+    from domainsift.api.distance import Distances, distance, distances
     from domainsift.api.evaluate import evaluate
     from domainsift.api.index import Index
+    from domainsift.api.rank import rank
     from domainsift.api.select import select
     from domainsift.evaluation.result import Evaluation
     from domainsift.selection.result import Selection
+    from domainsift.selection.sources.result import Ranking
 
 __version__ = "0.1.0"
-__all__ = ["Evaluation", "Index", "InputError", "Selection", "evaluate", "select"]
+__all__ = [
+    "Distances",
+    "Evaluation",
+    "Index",
+    "InputError",
+    "Ranking",
+    "Selection",
+    "distance",
+    "distances",
+    "evaluate",
+    "rank",
+    "select",
+]
 
 _HOMES = {
     "select": "api.select",
+    "rank": "api.rank",
+    "distance": "api.distance",
+    "distances": "api.distance",
+    "Distances": "api.distance",
+    "Ranking": "selection.sources.result",
     "evaluate": "api.evaluate",
     "Index": "api.index",
     "Selection": "selection.result",

@@ -1,6 +1,8 @@
 """Reading the arguments that several public functions take."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
 
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import open_sources, paths_in, several
@@ -9,17 +11,27 @@ from domainsift.corpus.source import Source
 from domainsift.corpus.stop_lists import stop_list
 from domainsift.errors import InputError
 from domainsift.kernels.devices import choose_device
+from domainsift.models.settings import CommonSettings
 from domainsift.selection import run
 from domainsift.selection.job import Target
 from domainsift.selection.settings import Settings
 from domainsift.workers import Workers
 
+S = TypeVar("S", bound=CommonSettings)
+
 MOST_TARGETS = 100
 
 
-def selection_settings(device: Any = "auto", stop_words: Any = "auto", **others: Any) -> Settings:
-    device, stop_words = str(choose_device(device)), stop_list(stop_words)
-    return run.check_names(Settings(device=device, stop_words=stop_words, **others))
+def settings_from(kind: type[S], arguments: Mapping[str, Any]) -> S:
+    """A public function's arguments are named as its settings are."""
+    given = {field.name: arguments[field.name] for field in fields(kind) if field.name in arguments}
+    given["device"] = str(choose_device(given.get("device", "auto")))
+    given["stop_words"] = stop_list(given.get("stop_words", "auto"))
+    return kind(**given)
+
+
+def selection_settings(**arguments: Any) -> Settings:
+    return run.check_names(settings_from(Settings, arguments))
 
 
 def open_targets(target: Any, columns: Columns, labels: Any = None) -> dict[str, list[Source]]:

@@ -47,9 +47,9 @@ def select(
     subset_size: int = defaults.SUBSET_SIZE,
     subsets: int = defaults.SUBSETS,
     smoothing: float = defaults.SMOOTHING,
-    vocabulary_size: int = defaults.VOCABULARY_SIZE,
+    vocabulary_size: int | None = None,
     stop_words: str | os.PathLike[str] | Iterable[str] | None = "auto",
-    min_word_length: int = 1,
+    min_word_length: int | None = None,
     placeholders: bool = False,
     text_column: str | None = None,
     label_column: str | None = None,
@@ -83,7 +83,7 @@ def select(
         sample: For `importance`: draw rows by their weights, rather than take the highest.
         subset_size, subsets: For `subset`: the paper's s and m.
         smoothing: For `kl` and `chi2`: the share of the target spread evenly over all terms.
-        vocabulary_size: How many of the most frequent words a metric counts.
+        vocabulary_size: How many of the most frequent words a metric counts. 10,000 by default.
         stop_words: `auto` (what suits the method), `english`, `none`, a file, or the words.
         min_word_length: Drop words with fewer characters.
         placeholders: Make all URLs one word, and likewise user names and hashtags.
@@ -95,25 +95,7 @@ def select(
     Raises:
         InputError: With the cause and the cure.
     """
-    settings = selection_settings(
-        n=n,
-        method=method,
-        representation=representation,
-        metric=metric,
-        seed=seed,
-        device=device,
-        no_labels=no_labels,
-        balance_labels=balance_labels,
-        keep_duplicates=keep_duplicates,
-        sample=sample,
-        subset_size=subset_size,
-        subsets=subsets,
-        smoothing=smoothing,
-        vocabulary_size=vocabulary_size,
-        stop_words=stop_words,
-        min_word_length=min_word_length,
-        placeholders=placeholders,
-    )
+    settings = selection_settings(**locals())
     columns = Columns(text_column, label_column, domain_column)
     if no_labels:
         columns, labels = replace(columns, label=None, ignore_labels=True), None

@@ -6,12 +6,16 @@ from typing import Annotated
 import typer
 
 import domainsift
+from domainsift.cli.distance import distance
 from domainsift.cli.evaluate import evaluate
 from domainsift.cli.index import index
+from domainsift.cli.rank import rank
 from domainsift.cli.select import select
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command(no_args_is_help=True)(select)
+app.command(no_args_is_help=True)(rank)
+app.command(no_args_is_help=True)(distance)
 app.command(no_args_is_help=True)(evaluate)
 app.command(no_args_is_help=True)(index)
 

@@ -25,6 +25,9 @@ LabelColumn = Annotated[str | None, _column("label")]
 DomainColumn = Annotated[str | None, _column("domain")]
 
 METHODS = "auto, guided, coverage, subset, instance, domain, importance, random or balanced"
+CORPUS_METRICS = (
+    "js, kl, chi2, cosine, proxy-a, mmd, sinkhorn, marginal-chi2, marginal-kl or marginal-emd"
+)
 BalanceLabels = Annotated[bool, option("Pick equally from each label.", "--balance-labels")]
 Sample = Annotated[
     bool, option("For importance: draw by weight, not the top n.", "--sample", panel="Tuning")
@@ -44,11 +47,16 @@ Subsets = Annotated[int, option("m: the subsets drawn in each round.", panel="Tu
 Smoothing = Annotated[
     float, option("For kl and chi2: the share of the target spread over all terms.", panel="Tuning")
 ]
-VocabularySize = Annotated[int, option("How many of the most frequent words count.", panel="Terms")]
+SampleSize = Annotated[
+    int, option("For proxy-a, mmd and sinkhorn: the most texts of a corpus.", panel="Tuning")
+]
+VocabularySize = Annotated[
+    int | None, option("How many of the most frequent terms count.", panel="Terms")
+]
 StopWords = Annotated[
     str, option("auto, english, none, or a file of words.", panel="Terms", metavar="LIST")
 ]
-MinWordLength = Annotated[int, option("Drop words with fewer characters.", panel="Terms")]
+MinWordLength = Annotated[int | None, option("Drop words with fewer characters.", panel="Terms")]
 Placeholders = Annotated[
     bool,
     option("Make URLs, @names and #tags one word each.", "--placeholders", panel="Terms"),

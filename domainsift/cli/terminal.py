@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import typer
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -63,6 +64,17 @@ def progress_bar(quiet: bool) -> Iterator[workers.Progress | None]:
         yield report
     finally:
         bar.stop()
+
+
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    """Names on the left and figures on the right, never cut to the terminal's width."""
+    cells = [list(map(inert, row)) for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for name, *figures in cells:
+        padded = map(str.rjust, figures, widths[1:])
+        lines.append("  ".join([set_cell_size(name, widths[0]), *padded]).rstrip())
+    console(stderr=False).print("\n".join(lines), soft_wrap=True)
 
 
 def print_json(result: dict[str, Any] | bytes) -> None:

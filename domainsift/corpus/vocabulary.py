@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 
 from domainsift.corpus.compiled import KeyIndex, compiled
-from domainsift.corpus.pool import Part
+from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.terms import TermRule, pair_key
 from domainsift.corpus.tokens import Tokens
 from domainsift.workers import Workers
@@ -17,7 +17,7 @@ from domainsift.workers import Workers
 @dataclass(frozen=True)
 class Vocabulary:
     rule: TermRule
-    keys: np.ndarray  # one a column, ascending, so the order owes nothing to the shards
+    keys: np.ndarray  # one a column, in an order that owes nothing to the shards
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -43,17 +43,42 @@ def choose_vocabulary(
 ) -> Vocabulary:
     """The `size` most frequent terms, or all. Ties go to the alphabetically earlier term."""
     tallies = list(workers.map(partial(_tally, rule), parts))
-    keys = np.concatenate([tally.keys for tally in tallies])
-    index = KeyIndex(keys)
-    totals = np.bincount(index.ids, np.concatenate([tally.counts for tally in tallies]))
+    keys, firsts, totals = _merged(tallies)
     chosen = np.flatnonzero(totals >= min_count)
     if size is not None and len(chosen) > size:
         least = np.partition(totals, -size)[-size]
         chosen, tied = np.flatnonzero(totals > least), np.flatnonzero(totals == least)
-        spellings = _spell(index.firsts[tied], parts, tallies)
+        spellings = _spell(firsts[tied], parts, tallies)
         alphabetical = sorted(range(len(tied)), key=spellings.__getitem__)
         chosen = np.r_[chosen, tied[alphabetical[: size - len(chosen)]]]
-    return Vocabulary(rule, np.sort(keys[index.firsts[chosen]]))
+    return Vocabulary(rule, np.sort(keys[chosen]))
+
+
+def contenders(corpora: Sequence[Texts], rule: TermRule, size: int, workers: Workers) -> Vocabulary:
+    """The terms that could be among the `size` most frequent of any two, in alphabetical order.
+
+    Such a term is, in one of the two, at least half as frequent as that corpus's `size`th.
+    """
+
+    def of_one(texts: Texts) -> dict[str, np.uint64]:
+        parts = texts.parts
+        tallies = [_tally(rule, part) for part in parts]
+        keys, firsts, totals = _merged(tallies)
+        close = 2 * totals >= (np.partition(totals, -size)[-size] if len(totals) > size else 0)
+        return dict(zip(_spell(firsts[close], parts, tallies), keys[close], strict=True))
+
+    key_of: dict[str, np.uint64] = {}
+    for terms in workers.map(of_one, corpora):
+        key_of |= terms
+    return Vocabulary(rule, np.array([key_of[term] for term in sorted(key_of)], np.uint64))
+
+
+def _merged(tallies: list[_Tally]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each term's key, its first position in the tallies, and its total."""
+    keys = np.concatenate([tally.keys for tally in tallies])
+    index = KeyIndex(keys)
+    totals = np.bincount(index.ids, np.concatenate([tally.counts for tally in tallies]))
+    return keys[index.firsts], index.firsts, totals
 
 
 def _spell(positions: np.ndarray, parts: Sequence[Part], tallies: list[_Tally]) -> list[str]:

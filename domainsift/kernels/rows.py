@@ -123,6 +123,14 @@ class Rows:
         )
         return Rows(offsets, columns, values, self.width)
 
+    def keep_columns(self, columns: Tensor) -> "Rows":
+        places = torch.full((self.width,), -1, dtype=torch.int32, device=self.device)
+        places[columns] = torch.arange(len(columns), dtype=torch.int32, device=self.device)
+        places = places.index_select(0, self.columns)
+        kept = (places >= 0).nonzero()[:, 0]
+        offsets, values = torch.searchsorted(kept, self.offsets), self.values.index_select(0, kept)
+        return Rows(offsets, places.index_select(0, kept), values, len(columns))
+
     def blocks(self, entries: int = BLOCK_ENTRIES, rows: int | None = None) -> Iterator["Rows"]:
         """Views of consecutive rows, with about so many entries, and at most so many rows."""
         rows = rows or max(len(self), 1)

@@ -18,7 +18,7 @@ from domainsift.corpus.vocabulary import Vocabulary, choose_vocabulary
 from domainsift.errors import InputError, whole_number
 from domainsift.kernels import Rows
 from domainsift.models.denoising import Denoising, Encoding, as_inputs
-from domainsift.models.representations import _term_counts
+from domainsift.models.representations import term_counts
 from domainsift.models.training import train
 from domainsift.workers import Workers
 
@@ -63,7 +63,7 @@ class Autoencoder:
                 "The texts have no terms to train an autoencoder on. "
                 "Check `stop_words` and `min_word_length`."
             )
-        counts = Rows.stacked(list(workers.map(partial(_term_counts, vocabulary, device), parts)))
+        counts = Rows.stacked(list(workers.map(partial(term_counts, vocabulary, device), parts)))
         task = Denoising(counts, hidden, rng)
         train(task, epochs, workers.progress)
         return cls(vocabulary, task.encoding)

@@ -100,19 +100,6 @@ def to_scipy(rows: Rows) -> Any:
     return matrix
 
 
-def fit_logistic(negatives: Rows, positives: Rows) -> Linear:
-    """The log-odds of being a positive, with both classes weighted alike."""
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(solver="liblinear", class_weight="balanced", random_state=0)
-    classes = np.repeat([0, 1], [len(negatives), len(positives)])
-    model.fit(to_scipy(Rows.stacked([negatives, positives])), classes)
-    weights, bias = (
-        torch.tensor(a, device=positives.device) for a in (model.coef_.T, model.intercept_)
-    )
-    return Linear(weights, bias)
-
-
 def named_classifier(name: str) -> Any:
     """An unfitted scikit-learn classifier with default settings. `svm` is paper 1's."""
     from sklearn.linear_model import LogisticRegression

@@ -16,8 +16,10 @@ from domainsift.kernels import (
     smoothed,
 )
 from domainsift.kernels.distances import MassOutside
-from domainsift.models.linear import fit_logistic
+from domainsift.models.logistic import balanced, fit_logistic
 from domainsift.models.representations import TfIdf
+
+_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,13 @@ def _proxy_a(evidence: Evidence) -> Metric:
     def features(rows: Rows) -> Rows:
         return tfidf(rows.with_values(rows.values.double()))
 
-    model = fit_logistic(features(sample), features(target))
+    both = features(Rows.stacked([sample, target]))
+    sides = (torch.arange(len(both), device=both.device) >= len(sample)).long()
+    weights = balanced(sides, both.values.new_ones(len(both), 1))
+    model = fit_logistic(both, sides, weights, weights.new_ones(both.width, 1), _TOLERANCE)
 
     def histograms(rows: Rows) -> Rows:
-        log_odds = model(features(rows))
+        log_odds = model.scores(features(rows))[:, 0]
         # A row with no known term shows nothing of the target, whatever the bias says.
         log_odds = log_odds.where(rows.sizes()[:, None] > 0, -torch.inf)
         return Rows.from_dense(torch.cat([-log_odds, log_odds], 1).sigmoid())

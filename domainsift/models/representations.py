@@ -43,7 +43,7 @@ class Representation:
         return replace(self, encode=lambda part: transform(self.encode(part)))
 
 
-def _term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Rows:
+def term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Rows:
     counts = count_terms(vocabulary, part)
     offsets, columns, values = (torch.from_numpy(array).to(device) for array in counts[:3])
     return Rows(offsets, columns, values, counts.width)
@@ -52,7 +52,7 @@ def _term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Ro
 def fit_terms(
     corpora: Sequence[Texts],
     rule: TermRule,
-    size: int,
+    size: int | None,
     device: torch.device,
     workers: Workers,
     min_count: int = 1,
@@ -60,7 +60,7 @@ def fit_terms(
     """Counts of the `size` most frequent terms of these corpora together."""
     parts = [part for texts in corpora for part in texts.parts]
     vocabulary = choose_vocabulary(parts, rule, workers, size, min_count)
-    return Representation(partial(_term_counts, vocabulary, device), workers)
+    return Representation(partial(term_counts, vocabulary, device), workers)
 
 
 @dataclass(frozen=True)

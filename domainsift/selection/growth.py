@@ -85,7 +85,7 @@ class Shortlist:
     def count(self, usual_stop_words: str, terms: int, min_count: int = 2) -> Rows:
         """Counts of the most frequent words and pairs."""
         job = self.job
-        rule = job.term_rule(usual_stop_words, pairs=True)
+        rule = job.settings.term_rule(usual_stop_words, pairs=True)
         counter = fit_terms(self.corpora, rule, terms, job.device, job.workers, min_count)
         return counter(*self.corpora)
 

@@ -21,7 +21,7 @@ def importance_picker(job: Job, target: Target) -> Picker:
     The plain sum of log ratios follows length, and their mean is most extreme for the shortest
     rows. So the mean is taken after padding each row with a median text's worth of average terms.
     """
-    rule = job.term_rule(usual_stop_words="none", pairs=True)
+    rule = job.settings.term_rule(usual_stop_words="none", pairs=True)
     counts = fit_terms([target.texts], rule, _MOST_TERMS, job.device, job.workers)
     sample = job.usable.sample(_POOL_SAMPLE, job.random("importance"))
 

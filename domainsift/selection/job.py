@@ -11,8 +11,6 @@ import torch
 from torch import Tensor
 
 from domainsift.corpus.pool import Pool, Texts
-from domainsift.corpus.stop_lists import NAMED_LISTS
-from domainsift.corpus.terms import TermRule
 from domainsift.models.metrics import METRICS, Evidence, Metric
 from domainsift.models.representations import REPRESENTATIONS, Representation
 from domainsift.selection.settings import Settings
@@ -53,14 +51,8 @@ class Job:
         """The chosen representation, fitted on the usable rows and the targets."""
         fit = REPRESENTATIONS[self.settings.representation]
         corpora = [self.usable, *(target.texts for target in self.targets)]
-        rule = self.term_rule(usual_stop_words="english")
-        return fit(corpora, rule, self.settings.vocabulary_size, self.device, self.workers)
-
-    def term_rule(self, usual_stop_words: str, pairs: bool = False) -> TermRule:
-        words = self.settings.stop_words
-        if isinstance(words, str):
-            words = tuple(NAMED_LISTS[usual_stop_words if words == "auto" else words]())
-        return TermRule(frozenset(words), self.settings.min_word_length, pairs)
+        rule = self.settings.term_rule()
+        return fit(corpora, rule, self.settings.words_counted, self.device, self.workers)
 
     def metric(self, target: Target) -> Metric:
         if target not in self._metrics:

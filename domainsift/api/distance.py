@@ -1,0 +1,93 @@
+"""`distance` and `distances`."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import torch
+
+from domainsift import defaults
+from domainsift.api.arguments import settings_from
+from domainsift.api.corpora import CorpusReader, filled
+from domainsift.corpus.columns import Columns
+from domainsift.errors import InputError, choose
+from domainsift.kernels.devices import torch_workers
+from domainsift.models.comparison import Comparison, DistanceSettings
+from domainsift.models.corpus_metrics import CORPUS_METRICS, distance_matrix
+from domainsift.workers import Progress
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distances:
+    names: list[str]
+    values: np.ndarray
+    """`values[source, target]`, in the order of `names`."""
+    rows: list[int]
+    """How many texts each corpus has, less the empty ones."""
+    settings: dict[str, Any]
+
+    def __getitem__(self, pair: tuple[str, str]) -> float:
+        """The distance from a source to a target, by name."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return float(self.values[places[pair[0]], places[pair[1]]])
+
+    def __repr__(self) -> str:
+        return f"<Distances by {self.settings['metric']} between {len(self.names)} corpora>"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"values": self.values.tolist()}
+
+
+def distance(source: Any, target: Any, metric: str = "js", **settings: Any) -> float:
+    """The distance from one corpus to another. It takes the settings of `distances`."""
+    corpora = {"The source": source, "The target": target}
+    return float(distances(corpora, metric, **settings).values[0, 1])
+
+
+def distances(
+    corpora: Any,
+    metric: str = "js",
+    *,
+    seed: int = 0,
+    device: str | torch.device = "auto",
+    sample_size: int = defaults.SAMPLE_SIZE,
+    smoothing: float = defaults.SMOOTHING,
+    vocabulary_size: int | None = None,
+    stop_words: str | os.PathLike[str] | Iterable[str] | None = "auto",
+    min_word_length: int | None = None,
+    placeholders: bool = False,
+    text_column: str | None = None,
+    domain_column: str | None = None,
+    progress: Progress | None = None,
+) -> Distances:
+    """The distance between every two corpora. Empty texts are dropped, and repeats are kept.
+
+    Args:
+        corpora: A mapping of names to corpora, a list of corpora, or one corpus whose domains are
+            compared. A corpus is as for `select`, or a sparse matrix of counts.
+        metric: `js`, `kl`, `chi2`, `cosine`, `proxy-a`, `mmd`, `sinkhorn`, `marginal-chi2`,
+            `marginal-kl` or `marginal-emd`.
+        sample_size: For `proxy-a`, `mmd` and `sinkhorn`: at most so many texts of each are used.
+        smoothing: For `kl` and `chi2`: the share of each corpus spread evenly over all terms.
+        vocabulary_size, stop_words, min_word_length: By default the first five metrics count the
+            10,000 most frequent words of each two corpora, without English stop words. The others
+            count the 1,000 most frequent words and pairs, of words of two characters or more.
+        seed, device, placeholders, text_column, domain_column, progress: As for `select`.
+
+    Raises:
+        InputError: With the cause and the cure.
+    """
+    settings = settings_from(DistanceSettings, locals())
+    choose("metric", metric, CORPUS_METRICS)
+    columns = Columns(text_column, domain=domain_column, ignore_labels=True)
+    with torch_workers(progress) as workers:
+        read = list(map(filled, CorpusReader(workers, placeholders).several(corpora, columns)))
+        if len(read) < 2:
+            raise InputError(f"Distances need two corpora, and there are {len(read)}. Give more.")
+        pairs = combinations(range(len(read)), 2)
+        values = distance_matrix(Comparison(read, settings, workers), metric, pairs)
+    names, rows = [corpus.name for corpus in read], [len(corpus.texts) for corpus in read]
+    return Distances(names, values, rows, {"metric": metric} | asdict(settings))

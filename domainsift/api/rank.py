@@ -1,0 +1,78 @@
+"""`rank`."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import torch
+
+from domainsift import defaults
+from domainsift.api.arguments import settings_from
+from domainsift.api.corpora import CorpusReader, filled
+from domainsift.corpus.columns import Columns
+from domainsift.errors import InputError, whole_number
+from domainsift.kernels.devices import torch_workers
+from domainsift.models.comparison import Comparison, DistanceSettings
+from domainsift.selection.sources.panel import Panel
+from domainsift.selection.sources.rankers import signals_of
+from domainsift.selection.sources.result import Ranking
+from domainsift.selection.sources.run import rank_sources
+from domainsift.selection.sources.screening import screen
+from domainsift.workers import Progress
+
+
+def rank(
+    sources: Any,
+    target: Any,
+    *,
+    method: str = "auto",
+    metrics: str | Iterable[str] | None = None,
+    top: int | None = None,
+    seed: int = 0,
+    device: str | torch.device = "auto",
+    sample_size: int = defaults.SAMPLE_SIZE,
+    smoothing: float = defaults.SMOOTHING,
+    vocabulary_size: int | None = None,
+    stop_words: str | os.PathLike[str] | Iterable[str] | None = "auto",
+    min_word_length: int | None = None,
+    placeholders: bool = False,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    domain_column: str | None = None,
+    progress: Progress | None = None,
+) -> Ranking:
+    """Rank labelled corpora by the error that a classifier trained on each would make on `target`.
+
+    The classifier is a logistic regression on tf-idf of words and pairs, with balanced classes.
+
+    Args:
+        sources: A mapping of names to labelled corpora, a list of them, or one corpus whose
+            domains are ranked. A corpus is as for `select`, or a pair of texts and labels. A
+            sparse matrix of counts may take the place of the texts.
+        target: A corpus. Its labels are not read.
+        method: `auto`, `agreement`, `cmek`, or the name of any metric of `distances`.
+        metrics: For `cmek`: the distances to predict from, in place of the paper's four.
+        top: Recommend so many sources. By default, as many as did best in the backtest.
+        sample_size, smoothing, vocabulary_size, stop_words, min_word_length: As for `distances`.
+        seed, device, placeholders, text_column, label_column, domain_column, progress: As for
+            `select`.
+
+    Raises:
+        InputError: With the cause and the cure.
+    """
+    settings = settings_from(DistanceSettings, locals())
+    listed = None if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
+    signals = signals_of(method, listed)
+    top = None if top is None else whole_number("top", top, 1)
+    with torch_workers(progress) as workers:
+        reader = CorpusReader(workers, placeholders)
+        unlabelled = Columns(text_column, secondary=True, ignore_labels=True)
+        wanted = filled(reader.one("The target", target, unlabelled))
+        given = reader.several(sources, Columns(text_column, label_column, domain_column))
+        kept, classes, notes = screen(given, wanted)
+        if top is not None and top > len(kept):
+            raise InputError(f"`top` is {top}, but {len(kept)} sources can be ranked. Lower it.")
+        panel = Panel(Comparison([*kept, wanted], settings, workers), classes)
+        used = {"method": method, "metrics": listed, "top": top} | asdict(settings)
+        return rank_sources(panel, signals, top, notes, used)

@@ -1,0 +1,1 @@
+"""Ranking source domains for a target."""
