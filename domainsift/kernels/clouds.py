@@ -52,7 +52,9 @@ def gaussian_mmd(x: Rows, y: Rows) -> Tensor:
         return own.mul_(len(rows) / (len(rows) - 1))[None]
 
     loss = SamplesLoss("gaussian", kernel=kernel, backend="tensorized")
-    return (2 * loss(between.new_zeros(len(x), 1), between.new_ones(len(y), 1))).clamp_min(0)
+    x_ones, y_ones = between.new_ones(len(x)), between.new_ones(len(y))
+    half = loss(x_ones / len(x), 0 * x_ones[:, None], y_ones / len(y), y_ones[:, None])
+    return (2 * half).clamp_min(0)
 
 
 def _median_above_zero(values: Tensor) -> Tensor:

@@ -75,7 +75,7 @@ def _compare_classes(
         if not own & linked:
             raise InputError(
                 f"{source.name} has the labels {names.names[:5]}, and {sources[0].name} "
-                f"{labels[0].names[:5]}, so their errors cannot be compared. Name the classes alike."
+                f"{labels[0].names[:5]}, so they cannot be compared. Name the classes alike."
             )
         if lacking := [name for name in classes if name.casefold() not in own]:
             more = f" and {len(lacking) - 3} more" * (len(lacking) > 3)
