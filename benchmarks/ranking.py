@@ -41,18 +41,19 @@ def paired(ours: np.ndarray, theirs: np.ndarray) -> str:
 
 class Study:
     def __init__(self, folder: Path, workers: Workers) -> None:
-        corpora = CorpusReader(workers, False).several(folder, Columns())
+        settings = DistanceSettings(representation="terms")
+        corpora = CorpusReader(workers, settings).several(folder, Columns())
         sources = [Corpus(corpus.name, corpus.texts.labelled()) for corpus in corpora]
         first = sources[0].texts
         unused_target = Corpus("", Texts(first.pool, first.rows[:20]))
-        comparison = Comparison([*sources, unused_target], DistanceSettings(), workers)
+        comparison = Comparison([*sources, unused_target], settings, workers)
         self.name, self.names = folder.name, [source.name for source in sources]
         self.panel = Panel(comparison, first.pool.labels.names)
         self.places = np.arange(len(sources))[:, None]
         self.rankings = list(self._rank_for_each(folder))
         self.orders = {"auto": self._numbered([ranking.names for ranking in self.rankings])}
         for method in BACKTESTED:
-            ranking = rank_sources(self.panel, signals_of(method, None), 1, [], {})
+            ranking = rank_sources(self.panel, signals_of(method, None, "terms"), 1, [], {})
             self.orders[method] = self._numbered([h.actual for h in ranking.backtest.held_out])
         self.actual = {name: self._errors(order) for name, order in self.orders.items()}
 
@@ -82,14 +83,10 @@ class Study:
 
         chosen = {"optimal": errors[:, :1], "random": errors}
         chosen |= {name: actual[:, :1] for name, actual in self.actual.items()}
-        rows = [
-            [
-                name,
-                *(f"{own.mean():.3f}" for own in outcomes(picks)),
-                *map(paired, outcomes(picks), outcomes(errors)),
-            ]
-            for name, picks in chosen.items()
-        ]
+        rows = []
+        for name, picks in chosen.items():
+            means = [f"{own.mean():.3f}" for own in outcomes(picks)]
+            rows.append([name, *means, *map(paired, outcomes(picks), outcomes(errors))])
         print_markdown(["Ranker", "Best", "Worst 5", "Error", "p best", "p worst", "p error"], rows)
 
     def figures_3_and_4(self) -> None:

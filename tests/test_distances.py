@@ -44,8 +44,9 @@ def test_marginals_and_mmd_match_the_plain_formulas():
         "mmd": plain.mmd(x.toarray(), y.toarray()),
     }
     for metric, value in expected.items():
-        assert ds.distance(BOATS[:30], HALF_BOATS[:40], metric) == pytest.approx(value, rel=1e-4)
-        assert ds.distance(x, y, metric) == pytest.approx(value, rel=1e-4)
+        for pair in ((BOATS[:30], HALF_BOATS[:40]), (x, y)):
+            found = ds.distance(*pair, metric, vocabulary_size=5000)
+            assert found == pytest.approx(value, rel=1e-4)
     a, b = ([" ".join(text.split()[:8]) for text in texts[:40]] for texts in (BOATS, HALF_BOATS))
     p, q = plain.histograms(*counted(a, b, ngram_range=(1, 2)))
     steps = np.arange(p.shape[1])

@@ -83,9 +83,8 @@ def test_the_backtest_predicts_what_a_ranking_without_that_source_would():
     held = ds.rank(SOURCES, TARGET["text"], method="cmek").backtest.held_out[1]
     others = {name: source for name, source in SOURCES.items() if name != held.name}
     alone = ds.rank(others, SOURCES[held.name]["text"], method="cmek")
-    assert dict(zip(alone.names, alone.errors, strict=True)) == pytest.approx(
-        held.predicted, abs=1e-5
-    )
+    predicted = dict(zip(alone.names, alone.errors, strict=True))
+    assert predicted == pytest.approx(held.predicted, abs=1e-5)
 
 
 def test_cmek_shows_its_weights_and_takes_other_metrics():

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.cells import MISSING
 from domainsift.corpus.columns import Columns, find_column
 from domainsift.corpus.inputs import domain_names, open_sources, paths_in, several
@@ -13,14 +16,15 @@ from domainsift.corpus.matrices import is_matrix, matrix_pool
 from domainsift.corpus.pool import Pool, Texts, read_pool
 from domainsift.errors import InputError
 from domainsift.models.comparison import Corpus
+from domainsift.models.settings import CommonSettings
 from domainsift.workers import Workers
 
 MOST_CORPORA = 2000
 
 
 class CorpusReader:
-    def __init__(self, workers: Workers, placeholders: bool) -> None:
-        self._workers, self._placeholders = workers, placeholders
+    def __init__(self, workers: Workers, settings: CommonSettings) -> None:
+        self._workers, self._settings = workers, settings
         self._first: tuple[str, int | None] | None = None
 
     def several(self, corpora: Any, columns: Columns) -> list[Corpus]:
@@ -36,7 +40,7 @@ class CorpusReader:
 
     def one(self, name: str, corpus: Any, columns: Columns) -> Corpus:
         pool, has_word_order = self._read(name, corpus, columns)
-        return Corpus(name, Texts.filled(pool), has_word_order)
+        return Corpus(name, Texts.filled(pool.as_domain(name)), has_word_order)
 
     def _domains(self, corpus: Any, columns: Columns) -> list[Corpus]:
         pool, _ = self._read("The corpus", corpus, columns)
@@ -70,9 +74,14 @@ class CorpusReader:
         labels = None if columns.ignore_labels else labels
         self._check_like_the_first(name, corpus.shape[-1] if is_matrix(corpus) else None)
         if is_matrix(corpus):
+            if self._settings.representation in ("embeddings", "encoder"):
+                raise InputError(
+                    f"The `representation` {self._settings.representation} needs text, and {name} "
+                    "is a matrix of counts."
+                )
             return matrix_pool(corpus, name, labels), False
         sources = open_sources(corpus, name, columns, label=labels)
-        return read_pool(sources, self._workers, self._placeholders), True
+        return read_pool(sources, self._workers, self._settings.placeholders), True
 
     def _check_like_the_first(self, name: str, width: int | None) -> None:
         first, first_width = self._first = self._first or (name, width)
@@ -115,6 +124,18 @@ def _check_count(count: int) -> None:
             f"There are {count:,} corpora, and the limit is {MOST_CORPORA:,}. "
             "Give fewer, or check `domain_column`."
         )
+
+
+def with_vectors_for(
+    sources: list[Corpus], targets: list[Corpus], supply: VectorSupply, workers: Workers
+) -> list[Corpus]:
+    """The sources, and then the targets. Domains of one corpus share its vectors."""
+    corpora = [*sources, *targets]
+    named = [{id(c.texts.pool): c for c in own}.values() for own in (sources, targets)]
+    before = [{corpus.name: corpus.texts.pool for corpus in own} for own in named]
+    after = chain(*supply.hand(before[0], before[1], workers))
+    handed = dict(zip((id(pool) for own in before for pool in own.values()), after, strict=True))
+    return [replace(c, texts=Texts(handed[id(c.texts.pool)], c.texts.rows)) for c in corpora]
 
 
 def filled(corpus: Corpus) -> Corpus:

@@ -1,11 +1,20 @@
 """`evaluate`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from domainsift import defaults
-from domainsift.api.arguments import open_targets, read_targets, selection_settings
+from domainsift.api.arguments import (
+    open_targets,
+    read_targets,
+    selection_settings,
+    with_vectors_for,
+)
+from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import open_sources
 from domainsift.corpus.pool import read_pool
@@ -83,9 +92,10 @@ def evaluate(
     if target is not None:
         target_sources = open_targets(target, replace(columns, secondary=True), target_labels)
 
-    with torch_workers(progress, cluster) as workers:
+    with torch_workers(progress, cluster) as workers, _one_autoencoder(arms) as arms:
         targets = read_targets(target_sources, [1.0] * len(target_sources), common, workers)
         rows = read_pool(sources, workers, common.placeholders)
+        rows, targets = with_vectors_for(rows, targets, VectorSupply(common, settings), workers)
         trials, skipped = (
             (protocol.given_trials(rows, targets), []) if targets else protocol.domain_trials(rows)
         )
@@ -100,6 +110,18 @@ def evaluate(
         "sample": bool(settings.get("sample")),
     }
     return conclude(trials, list(arms), skipped, used)
+
+
+@contextmanager
+def _one_autoencoder(arms: dict[protocol.Arm, Settings]) -> Iterator[dict[protocol.Arm, Settings]]:
+    """The first selection trains and saves it, and the others load it."""
+    first = next(iter(arms.values()))
+    if first.representation != "autoencoder" or first.autoencoder:
+        yield arms
+        return
+    with TemporaryDirectory() as folder:
+        path = str(Path(folder, "autoencoder.npz"))
+        yield {arm: replace(settings, autoencoder=path) for arm, settings in arms.items()}
 
 
 def _arms(

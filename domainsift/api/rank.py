@@ -9,7 +9,8 @@ import torch
 
 from domainsift import defaults
 from domainsift.api.arguments import settings_from
-from domainsift.api.corpora import CorpusReader, filled
+from domainsift.api.corpora import CorpusReader, filled, with_vectors_for
+from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.errors import InputError, whole_number
 from domainsift.kernels.devices import torch_workers
@@ -29,6 +30,13 @@ def rank(
     method: str = "auto",
     metrics: str | Iterable[str] | None = None,
     top: int | None = None,
+    representation: str = "auto",
+    word_vectors: str | os.PathLike[str] | None = None,
+    autoencoder: str | os.PathLike[str] | None = None,
+    epochs: int = defaults.EPOCHS,
+    encoder: Any = None,
+    vectors: Any = None,
+    target_vectors: Any = None,
     seed: int = 0,
     device: str | torch.device = "auto",
     sample_size: int = defaults.SAMPLE_SIZE,
@@ -54,6 +62,8 @@ def rank(
         method: `auto`, `agreement`, `cmek`, or the name of any metric of `distances`.
         metrics: For `cmek`: the distances to predict from, in place of the paper's four.
         top: Recommend so many sources. By default, as many as did best in the backtest.
+        representation, word_vectors, autoencoder, epochs, encoder, vectors, target_vectors: What a
+            metric compares, as for `distances`.
         sample_size, smoothing, vocabulary_size, stop_words, min_word_length: As for `distances`.
         seed, device, placeholders, text_column, label_column, domain_column, progress: As for
             `select`.
@@ -61,15 +71,18 @@ def rank(
     Raises:
         InputError: With the cause and the cure.
     """
-    settings = settings_from(DistanceSettings, locals())
+    arguments = dict(locals())
+    settings = settings_from(DistanceSettings, arguments)
+    supply = VectorSupply(settings, arguments)
     listed = None if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
-    signals = signals_of(method, listed)
+    signals = signals_of(method, listed, settings.representation)
     top = None if top is None else whole_number("top", top, 1)
     with torch_workers(progress) as workers:
-        reader = CorpusReader(workers, placeholders)
+        reader = CorpusReader(workers, settings)
         unlabelled = Columns(text_column, secondary=True, ignore_labels=True)
         wanted = filled(reader.one("The target", target, unlabelled))
         given = reader.several(sources, Columns(text_column, label_column, domain_column))
+        *given, wanted = with_vectors_for(given, [wanted], supply, workers)
         kept, classes, notes = screen(given, wanted)
         if top is not None and top > len(kept):
             raise InputError(f"`top` is {top}, but {len(kept)} sources can be ranked. Lower it.")

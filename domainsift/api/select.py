@@ -11,7 +11,13 @@ from typing import Any
 import torch
 
 from domainsift import defaults
-from domainsift.api.arguments import open_targets, read_targets, selection_settings
+from domainsift.api.arguments import (
+    open_targets,
+    read_targets,
+    selection_settings,
+    with_vectors_for,
+)
+from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import input_files, open_sources, several
 from domainsift.corpus.memory import as_list
@@ -34,8 +40,14 @@ def select(
     labels: Iterable[Any] | None = None,
     domains: Iterable[Any] | None = None,
     method: str = "auto",
-    representation: str = "terms",
-    metric: str = "js",
+    representation: str = "auto",
+    metric: str = "auto",
+    word_vectors: str | os.PathLike[str] | None = None,
+    autoencoder: str | os.PathLike[str] | None = None,
+    epochs: int = defaults.EPOCHS,
+    encoder: Any = None,
+    vectors: Any = None,
+    target_vectors: Any = None,
     seed: int = 0,
     device: str | torch.device = "auto",
     extend: Any = None,
@@ -70,9 +82,16 @@ def select(
         labels, domains: One for each row of a pool in memory. None marks a missing one.
         method: `auto` (`guided` if the pool has labels, else `coverage`), `guided`, `coverage`,
             `subset`, `instance`, `domain`, `importance`, `random` or `balanced`.
-        representation: `terms`.
+        representation: `terms`, `embeddings`, `autoencoder`, `encoder` or `vectors`. By default
+            the one whose source is given, or else `terms`.
         metric: For `subset`, `instance`, `domain` and the summary: `js`, `kl`, `chi2`, `cosine`
-            or `proxy-a`.
+            or `proxy-a`. By default `js` on terms, and `cosine` on the other representations.
+        word_vectors: For `embeddings`: a GloVe, word2vec or fastText text file.
+        autoencoder: A file that holds one. If there is no such file, one is trained and saved.
+        epochs: How long an autoencoder is trained.
+        encoder: A sentence-transformers model's name or folder, or an object with `encode`.
+        vectors, target_vectors: One for each row: a matrix, an `.npy` file or a column's name.
+            Several targets take a list, or one column.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         extend: Earlier picks, as a corpus or a `Selection`, or a list of those. They are matched
             by text, and n more rows are returned.
@@ -95,7 +114,9 @@ def select(
     Raises:
         InputError: With the cause and the cure.
     """
-    settings = selection_settings(**locals())
+    arguments = dict(locals())
+    settings = selection_settings(**arguments)
+    supply = VectorSupply(settings, arguments)
     columns = Columns(text_column, label_column, domain_column)
     if no_labels:
         columns, labels = replace(columns, label=None, ignore_labels=True), None
@@ -106,6 +127,7 @@ def select(
     inputs = input_files(sources, earlier_sources, *target_sources.values())
     if isinstance(stop_words, str | os.PathLike) and not isinstance(settings.stop_words, str):
         inputs.append(Path(stop_words).absolute())
+    inputs += [Path(file).absolute() for file in (word_vectors, autoencoder) if file]
     if output is not None:
         check_output(Path(output), inputs)
 
@@ -113,8 +135,12 @@ def select(
         targets = read_targets(target_sources, weights, settings, workers)
         earlier = None
         if earlier_sources:
-            earlier = Texts.filled(read_pool(earlier_sources, workers, placeholders))
+            earlier = Texts.filled(
+                read_pool(earlier_sources, workers, placeholders).as_domain("`extend`")
+            )
         rows = read_pool(sources, workers, placeholders)
+        rows, targets = with_vectors_for(rows, targets, supply, workers)
+        earlier = supply.hand_earlier(earlier, rows, workers) if earlier else earlier
         usable, settings = run.find_usable(rows, targets, earlier, settings)
         job = run.make_job(usable.texts, targets, earlier, settings, workers)
         picks = run.pick(job)

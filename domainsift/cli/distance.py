@@ -19,7 +19,15 @@ def distance(
     corpora: Annotated[
         list[Path], typer.Argument(help="Two or more corpora, or one whose domains are compared.")
     ],
-    metric: Annotated[str, option(f"{options.CORPUS_METRICS}.", metavar="NAME")] = "js",
+    metric: Annotated[
+        str, option(f"{options.CORPUS_METRICS}. auto: js or cosine.", metavar="NAME")
+    ] = "auto",
+    representation: options.Representation = "auto",
+    word_vectors: options.WordVectors = None,
+    autoencoder: options.Autoencoder = None,
+    epochs: options.Epochs = defaults.EPOCHS,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
     as_json: options.Json = False,

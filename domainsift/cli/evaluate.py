@@ -32,8 +32,14 @@ def evaluate(
     target_size: Annotated[
         int | None, option("Show a method at most so many of the target's texts.")
     ] = None,
-    representation: options.Representation = "terms",
-    metric: options.Metric = "js",
+    representation: options.Representation = "auto",
+    word_vectors: options.WordVectors = None,
+    autoencoder: options.Autoencoder = None,
+    epochs: options.Epochs = defaults.EPOCHS,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
+    target_vectors: options.TargetVectors = None,
+    metric: options.Metric = "auto",
     balance_labels: options.BalanceLabels = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",

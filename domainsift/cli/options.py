@@ -14,6 +14,10 @@ def _column(role: str) -> Any:
     return option(f"The column of {role}s, if not named {role}.", panel="Columns", metavar="NAME")
 
 
+def _space(text: str, metavar: str) -> Any:
+    return option(text, panel="Representation", metavar=metavar)
+
+
 Pool = Annotated[
     list[Path],
     typer.Argument(
@@ -32,8 +36,9 @@ BalanceLabels = Annotated[bool, option("Pick equally from each label.", "--balan
 Sample = Annotated[
     bool, option("For importance: draw by weight, not the top n.", "--sample", panel="Tuning")
 ]
-Representation = Annotated[str, option("How documents become vectors: terms.", metavar="NAME")]
-Metric = Annotated[str, option("js, kl, chi2, cosine or proxy-a.", metavar="NAME")]
+Metric = Annotated[
+    str, option("js, kl, chi2, cosine or proxy-a. auto: js, or cosine on vectors.", metavar="NAME")
+]
 Seed = Annotated[int, option("Seeds every random choice.")]
 Device = Annotated[str, option("auto, cpu, cuda or cuda:N.", metavar="NAME")]
 Cluster = Annotated[
@@ -61,6 +66,21 @@ Placeholders = Annotated[
     bool,
     option("Make URLs, @names and #tags one word each.", "--placeholders", panel="Terms"),
 ]
+
+Representation = Annotated[
+    str,
+    _space(
+        "terms, embeddings, autoencoder, encoder or vectors. auto: by the source given.", "NAME"
+    ),
+]
+WordVectors = Annotated[Path | None, _space("A GloVe, word2vec or fastText text file.", "FILE")]
+Autoencoder = Annotated[Path | None, _space("Use this one, or train one and save it here.", "FILE")]
+Epochs = Annotated[int, _space("How long an autoencoder is trained.", "N")]
+Encoder = Annotated[str | None, _space("A sentence-transformers model or its folder.", "NAME")]
+Vectors = Annotated[
+    list[str] | None, _space("Your own: a column, or an .npy file for each corpus.", "FILE|COLUMN")
+]
+TargetVectors = Annotated[list[str] | None, _space("Likewise for the target.", "FILE|COLUMN")]
 
 
 def for_library(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -32,8 +32,14 @@ def select(
         ),
     ] = None,
     method: Annotated[str, option(f"{options.METHODS}.", metavar="NAME")] = "auto",
-    representation: options.Representation = "terms",
-    metric: options.Metric = "js",
+    representation: options.Representation = "auto",
+    word_vectors: options.WordVectors = None,
+    autoencoder: options.Autoencoder = None,
+    epochs: options.Epochs = defaults.EPOCHS,
+    encoder: options.Encoder = None,
+    vectors: options.Vectors = None,
+    target_vectors: options.TargetVectors = None,
+    metric: options.Metric = "auto",
     extend: Annotated[
         list[Path] | None, option("An earlier selection, to pick n more rows for.")
     ] = None,

@@ -45,6 +45,10 @@ class RowLocations:
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse a path that cannot take the output, before any work is spent."""
     format_of(path)
+    check_writable(path, inputs)
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     if not path.resolve().parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it first.")
     if is_index(path.resolve().parent):

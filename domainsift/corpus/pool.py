@@ -98,6 +98,11 @@ class Pool:
         repeated[Texts.filled(self).without_repeats().rows] = False
         return repeated
 
+    def as_domain(self, name: str) -> "Pool":
+        """The same rows as one domain, whatever their own were."""
+        shards = [replace(s, domains=Categories.missing(len(s)).filled(name)) for s in self.shards]
+        return replace(self, shards=shards)
+
     def by_shard(self, rows: np.ndarray) -> list[Part]:
         """Each shard that holds any of these ascending rows, with their positions in it."""
         parts = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))

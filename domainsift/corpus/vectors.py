@@ -50,11 +50,13 @@ def with_vectors(pool: Pool, vectoriser: Vectoriser, workers: Workers) -> Pool:
     return Pool(shards, pool.sources)
 
 
+def names_column(vectors: Any) -> bool:
+    return isinstance(vectors, str) and not (vectors.endswith(".npy") or os.path.isfile(vectors))
+
+
 def given_vectors(vectors: Any, argument: str) -> Vectoriser:
     """From a matrix, the path of an `.npy` file, or the name of a column."""
-    if isinstance(vectors, str) and not (vectors.endswith(".npy") or os.path.isfile(vectors)):
-        return _Column(vectors, argument)
-    return _Matrix(vectors, argument)
+    return _Column(vectors, argument) if names_column(vectors) else _Matrix(vectors, argument)
 
 
 class _Matrix(Vectoriser):

@@ -1,5 +1,6 @@
 """Tensors in, tensors out, on whichever device they are on."""
 
+from domainsift.kernels.dense import DenseRows
 from domainsift.kernels.distances import (
     ChiSquare,
     Cosine,
@@ -12,6 +13,7 @@ from domainsift.kernels.distances import (
     kullback_leibler,
     smoothed,
 )
+from domainsift.kernels.nearest import nearest_rows
 from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 from domainsift.kernels.subsets import SubsetSearch
@@ -19,6 +21,7 @@ from domainsift.kernels.subsets import SubsetSearch
 __all__ = [
     "ChiSquare",
     "Cosine",
+    "DenseRows",
     "Distance",
     "JensenShannon",
     "KullbackLeibler",
@@ -29,5 +32,6 @@ __all__ = [
     "jensen_shannon",
     "kullback_leibler",
     "lowest",
+    "nearest_rows",
     "smoothed",
 ]

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from domainsift.kernels.dense import DenseRows
 from domainsift.kernels.rows import Rows
 
 _TEMPERATURE = 0.002  # as a share of the mean cost
@@ -14,9 +15,16 @@ _CELLS_AT_ONCE = 1 << 19
 
 
 def squared_distances(x: Rows, y: Rows) -> Tensor:
+    if isinstance(x, DenseRows):  # far from the origin, the difference below would be all rounding
+        centre = x.matrix.mean(0)
+        x, y = DenseRows(x.matrix - centre), DenseRows(y.to_dense() - centre)
     x_squares, y_squares = (rows.row_sums(rows.values.square()) for rows in (x, y))
     products = x @ y.transposed().to_dense()
     return products.mul_(-2).add_(x_squares[:, None]).add_(y_squares).clamp_min_(0)
+
+
+def _euclidean_distances(x: Rows, y: Rows) -> Tensor:
+    return squared_distances(x, y).sqrt_()
 
 
 def manhattan_distances(x: Rows, y: Rows) -> Tensor:
@@ -76,11 +84,15 @@ def _median_above_zero(values: Tensor) -> Tensor:
 
 
 def sinkhorn_divergence(x: Rows, y: Rows) -> Tensor:
-    """The debiased earth mover's distance at a low temperature, with L1 as the ground cost."""
+    """The debiased earth mover's distance at a low temperature.
+
+    The ground cost is L1 between counts, and Euclidean between dense vectors.
+    """
     from geomloss import ot
 
-    between, within_x, within_y = (manhattan_distances(*pair) for pair in ((x, y), (x, x), (y, y)))
-    if x is y or between.equal(within_x) or not between.any():
+    ground = _euclidean_distances if isinstance(x, DenseRows) else manhattan_distances
+    between, within_x, within_y = (ground(*pair) for pair in ((x, y), (x, x), (y, y)))
+    if between.equal(within_x) or not between.any():
         return between.new_zeros(())
     temperature = _TEMPERATURE * float(between.mean())
 

@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
+from domainsift.kernels.dense import DenseRows
 from domainsift.kernels.rows import Rows
 
 _ROUNDING = 1e-12
@@ -64,8 +65,13 @@ class Distance(ABC):
                 f"The histograms cover {width} terms and the target {len(self.target)}. "
                 "Count both with one vocabulary."
             )
+        if isinstance(histograms, DenseRows):
+            return torch.cat([self._of_dense(block.to_dense()) for block in histograms.blocks()])
         if isinstance(histograms, Rows):
             return torch.cat([self._of_sparse(block) for block in histograms.blocks()])
+        return self._of_dense(histograms)
+
+    def _of_dense(self, histograms: Tensor) -> Tensor:
         totals = histograms.double().abs().sum(-1)
         p = histograms / totals.where(totals > 0, 1)[..., None]
         return self._tidy([part.sum(-1) for part in self.summands(p, *self.term_constants)], totals)
@@ -132,13 +138,19 @@ class ChiSquare(Distance):
 
 
 class Cosine(Distance):
-    """1 less the cosine similarity."""
+    """1 less the cosine similarity. Rows and target may hold negative numbers."""
 
     def _term_constants(self, q: Tensor) -> tuple[Tensor, ...]:
         return (-q / q.norm(),)
 
     def summands(self, p: Tensor, *constants: Tensor) -> tuple[Tensor, ...]:
         return p * constants[0], p.square()
+
+    def _of_dense(self, histograms: Tensor) -> Tensor:
+        """Cosine ignores scale, so the passes that normalise are spared."""
+        rows = histograms.double()
+        squares = torch.linalg.vector_norm(rows, dim=-1).square()
+        return self._tidy([rows @ self.term_constants[0], squares], squares)
 
     def finish(self, *sums: Tensor) -> Tensor:
         return 1 + sums[0] / sums[1].sqrt()

@@ -1,7 +1,6 @@
 """The one type that represented documents travel in."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import torch
@@ -16,30 +15,32 @@ def _offsets_of(sizes: Tensor) -> Tensor:
     return pad(sizes.cumsum(0), (1, 0))
 
 
-@dataclass(frozen=True)
 class Rows:
     """A matrix in CSR form: row i has the entries from `offsets[i]` to `offsets[i + 1]`."""
 
-    offsets: Tensor  # int64
-    columns: Tensor  # int32, in any order within a row
-    values: Tensor
-    width: int
+    def __init__(self, offsets: Tensor, columns: Tensor, values: Tensor, width: int) -> None:
+        self.offsets = offsets  # int64
+        self.columns = columns  # int32, in any order within a row
+        self.values = values
+        self.width = width
 
-    @classmethod
-    def from_dense(cls, matrix: Tensor) -> "Rows":
+    @staticmethod
+    def from_dense(matrix: Tensor) -> "Rows":
         present = matrix != 0
         columns = present.nonzero()[:, 1].int()
-        return cls(_offsets_of(present.sum(1)), columns, matrix[present], matrix.shape[1])
+        return Rows(_offsets_of(present.sum(1)), columns, matrix[present], matrix.shape[1])
 
-    @classmethod
-    def stacked(cls, blocks: Sequence["Rows"]) -> "Rows":
-        if len(blocks) == 1:
-            return blocks[0]
-        return cls(
+    @staticmethod
+    def stacked(blocks: Sequence["Rows"]) -> "Rows":
+        return blocks[0] if len(blocks) == 1 else blocks[0]._followed_by(blocks[1:])
+
+    def _followed_by(self, others: Sequence["Rows"]) -> "Rows":
+        blocks = [self, *others]
+        return Rows(
             _offsets_of(torch.cat([block.sizes() for block in blocks])),
             torch.cat([block.columns for block in blocks]),
             torch.cat([block.values for block in blocks]),
-            blocks[0].width,
+            self.width,
         )
 
     def __len__(self) -> int:
@@ -52,8 +53,12 @@ class Rows:
     def sizes(self) -> Tensor:
         return self.offsets.diff()
 
+    def filled(self) -> Tensor:
+        """Which rows hold anything."""
+        return self.sizes() > 0
+
     def with_values(self, values: Tensor) -> "Rows":
-        return replace(self, values=values)
+        return Rows(self.offsets, self.columns, values, self.width)
 
     def per_entry(self, by_row: Tensor) -> Tensor:
         """Repeat each row's value for each of its entries."""
@@ -149,7 +154,7 @@ class Rows:
 
         A column's sum goes to one of its entries, and the others stay as zeros.
         """
-        runs = replace(self, offsets=self.offsets[bounds])
+        runs = Rows(self.offsets[bounds], self.columns, self.values, self.width)
         blocks = runs.blocks(rows=max(1, _SCRATCH_CELLS // self.width))
         return runs.with_values(torch.cat([block._merged_values() for block in blocks]))
 
@@ -161,6 +166,12 @@ class Rows:
         owners.scatter_(0, cells, torch.arange(len(cells), dtype=torch.int32, device=self.device))
         sums = self.values.new_zeros(len(cells), dtype=torch.float64)
         return sums.scatter_add_(0, owners.index_select(0, cells).long(), self.values.double())
+
+    def sums_of(self, groups: Tensor) -> "Rows":
+        """For each row of `groups`, the sum of the rows that it lists."""
+        members = self.take(groups.flatten().long())
+        bounds = torch.arange(0, len(members) + 1, groups.shape[1], device=self.device)
+        return members.pooled(bounds)
 
     def sum_by(self, groups: Tensor) -> tuple[Tensor, "Rows"]:
         """The distinct groups, ascending, and the sum of the rows of each."""

@@ -39,6 +39,8 @@ def plan_sketches(rows: Rows, distance: Distance, size: int) -> tuple[Tensor, Te
 
 
 class Sketches:
+    SLACK = 1e-4  # how far rounding may lift a bound
+
     def __init__(self, rows: Rows, distance: Distance, head: Tensor, tangents: Tensor) -> None:
         self._rows = rows
         self._distance = distance

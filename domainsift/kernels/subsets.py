@@ -5,11 +5,14 @@ scored exactly, in order of bound, until no bound is below the best score.
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from domainsift.kernels.distances import Distance
+from domainsift.kernels.dense import DenseRows
+from domainsift.kernels.distances import Cosine, Distance
+from domainsift.kernels.projections import Projection, projections
 from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 from domainsift.kernels.sketches import Sketches, plan_sketches
@@ -25,16 +28,27 @@ _ROWS_SCORED_AT_ONCE = 1 << 15
 _BOUNDS_AT_ONCE = 1 << 15
 
 
+def _sketches(rows: Rows, distance: Distance, size: int) -> list[Sketches]:
+    terms, usual_counts, tangents = plan_sketches(rows, distance, size)
+    fine = min(_FINE_TERMS, int((usual_counts > _FINE_COUNT).sum()), _FINE_CELLS // len(rows))
+    heads = [_COARSE_TERMS, fine] if fine > 3 * _COARSE_TERMS else [max(_COARSE_TERMS, fine)]
+    return [Sketches(rows, distance, terms[:head], tangents) for head in heads]
+
+
 class SubsetSearch:
-    """Searches subsets of non-negative `rows`. It is fastest on subsets of about `size` rows."""
+    """Searches subsets of non-negative `rows`, or of any dense ones by cosine.
+
+    It is fastest on subsets of about `size` rows.
+    """
 
     def __init__(self, rows: Rows, distance: Distance, size: int) -> None:
         self._rows = rows
         self._distance = distance
-        terms, usual_counts, tangents = plan_sketches(rows, distance, size)
-        fine = min(_FINE_TERMS, int((usual_counts > _FINE_COUNT).sum()), _FINE_CELLS // len(rows))
-        heads = [_COARSE_TERMS, fine] if fine > 3 * _COARSE_TERMS else [max(_COARSE_TERMS, fine)]
-        self._levels = [Sketches(rows, distance, terms[:head], tangents) for head in heads]
+        self._levels: Sequence[Sketches | Projection]
+        if isinstance(rows, DenseRows) and isinstance(distance, Cosine):
+            self._levels = projections(rows, distance.target)
+        else:
+            self._levels = _sketches(rows, distance, size)
 
     def best(self, candidates: Tensor) -> tuple[int, float]:
         """Which row of `candidates` lists the nearest subset, and its distance. Ties go earlier."""
@@ -54,7 +68,7 @@ class SubsetSearch:
             """Return the subsets that could still win."""
             scores[subsets] = self.exact(candidates[subsets])
             bounds[subsets] = math.nan
-            return (bounds <= scores.min() * (1 + _MARGIN) + _MARGIN).nonzero()[:, 0]
+            return (bounds <= scores.min() * (1 + _MARGIN) + self._levels[0].SLACK).nonzero()[:, 0]
 
         first = most_promising(torch.arange(len(bounds), device=bounds.device), _FIRST_REFINED)
         refine(first)
@@ -72,6 +86,4 @@ class SubsetSearch:
         return torch.cat([self._levels[level].bounds(block) for block in blocks])
 
     def exact(self, candidates: Tensor) -> Tensor:
-        members = self._rows.take(candidates.flatten().long())
-        bounds = torch.arange(0, len(members) + 1, candidates.shape[1], device=members.device)
-        return self._distance(members.pooled(bounds))
+        return self._distance(self._rows.sums_of(candidates))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -16,8 +16,9 @@ from domainsift.corpus.vocabulary import contenders
 from domainsift.errors import InputError
 from domainsift.kernels import Rows, lowest
 from domainsift.kernels.marginals import Marginals
-from domainsift.models.representations import term_counts
+from domainsift.models.representations import check_direction, term_counts
 from domainsift.models.settings import CommonSettings
+from domainsift.models.spaces import REPRESENTATIONS
 from domainsift.workers import Workers
 
 MOST_SAMPLED = 10_000
@@ -62,6 +63,17 @@ class Comparison:
         size, seed = self.settings.sample_size, self.settings.seed
         return [alike_sample(corpus.texts, size, seed) for corpus in self.corpora]
 
+    def cloud(self, corpus: int, encode: Callable[[Part], Rows]) -> Rows:
+        """A corpus's sample, in the order of its duplicate keys."""
+        texts = self.samples[corpus]
+        order = torch.from_numpy(np.argsort(texts.keys, kind="stable")).to(self.device)
+        return Rows.stacked(list(map(encode, texts.parts))).take(order)
+
+    @cached_property
+    def vectors(self) -> "VectorSpace | None":
+        dense = REPRESENTATIONS[self.settings.representation].dense
+        return VectorSpace(self) if dense else None
+
     @cached_property
     def words(self) -> "TermSpace":
         """Paper 1's terms, which are also those of `select`."""
@@ -77,6 +89,27 @@ class Comparison:
         return self.settings.term_rule("none", self.corpora[0].has_word_order, usual_length=2)
 
 
+class VectorSpace:
+    """One dense representation, fitted on all the corpora."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, settings = comparison, comparison.settings
+        texts = [corpus.texts for corpus in comparison.corpora]
+        fit = REPRESENTATIONS[settings.representation].fit
+        self._vectors = fit(texts, settings, comparison.workers)
+        self._totals = list(map(self._vectors.total, texts))
+        for corpus, total in zip(comparison.corpora, self._totals, strict=True):
+            check_direction(corpus.name, total)
+
+    def totals(self, a: int, b: int) -> tuple[Tensor, Tensor]:
+        return self._totals[a], self._totals[b]
+
+    def clouds(self) -> Callable[[int, int], tuple[Rows, Rows]]:
+        cloud = partial(self._comparison.cloud, encode=self._vectors.encode)
+        samples = list(self._comparison.workers.map(cloud, range(len(self._totals))))
+        return lambda a, b: (samples[a], samples[b])
+
+
 class TermSpace:
     """Each two corpora are compared on their own `size` most frequent terms."""
 
@@ -85,6 +118,7 @@ class TermSpace:
         corpora, self._map = comparison.corpora, comparison.workers.map
         texts = [corpus.texts for corpus in corpora]
         self._vocabulary = contenders(texts, rule, size, comparison.workers)
+        self._encode = partial(term_counts, self._vocabulary, comparison.device)
         self._marginals = list(self._map(lambda t: Marginals.of(self._count(t.parts)), texts))
         self._totals = [marginals.totals() for marginals in self._marginals]
         for corpus, totals in zip(corpora, self._totals, strict=True):
@@ -95,8 +129,7 @@ class TermSpace:
                 )
 
     def _count(self, parts: list[Part]) -> Rows:
-        device = self._comparison.device
-        return Rows.stacked([term_counts(self._vocabulary, device, part) for part in parts])
+        return Rows.stacked(list(map(self._encode, parts)))
 
     def _most_frequent(self, totals: Tensor) -> Tensor:
         return lowest(-totals, min(self._size, int(totals.count_nonzero())))
@@ -124,7 +157,8 @@ class TermSpace:
 
     @cached_property
     def _sample_counts(self) -> list[Rows]:
-        return list(self._map(lambda texts: self._count(texts.parts), self._comparison.samples))
+        cloud = partial(self._comparison.cloud, encode=self._encode)
+        return list(self._map(cloud, range(len(self._totals))))
 
     def marginals_at_one_length(self) -> Callable[[int, int], tuple[Marginals, Marginals]]:
         """The corpus with longer documents is cut first, and the terms are chosen after that."""

@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 
 from domainsift import kernels
-from domainsift.errors import InputError
+from domainsift.errors import InputError, choose
 from domainsift.kernels import Rows, clouds, marginals
 from domainsift.models.classifiers import fold_weights
 from domainsift.models.comparison import Comparison
 from domainsift.models.logistic import balanced, fit_logistic
-from domainsift.models.representations import TfIdf
+from domainsift.models.representations import fit_features
+from domainsift.models.spaces import metric_for
 
 T = TypeVar("T")
 BothWays = Callable[[int, int], tuple[Tensor, Tensor]]
@@ -28,6 +29,7 @@ _FOLDS = 5
 class CorpusMetric:
     prepare: Callable[[Comparison], BothWays]
     least_rows: int = 1
+    on_vectors: bool = False
 
 
 def _directed(measure: Callable[[T, T], Tensor], of: Callable[[int, int], tuple[T, T]]) -> BothWays:
@@ -52,7 +54,7 @@ def _between_totals(distance: type[kernels.Distance], comparison: Comparison) ->
         source, target = (first, second) if second.any() else (second, first)
         return distance(target)(source)
 
-    return _symmetric(measure, comparison.words.totals)
+    return _symmetric(measure, (comparison.vectors or comparison.words).totals)
 
 
 def _between_smoothed(distance: type[kernels.Distance], comparison: Comparison) -> BothWays:
@@ -68,14 +70,14 @@ def _between_smoothed(distance: type[kernels.Distance], comparison: Comparison) 
 
 def _proxy_a(comparison: Comparison) -> BothWays:
     """2 (1 - 2e), e being a classifier's balanced error on rows that it was not trained on."""
-    of, device = comparison.words.clouds(), comparison.device
+    of, device = (comparison.vectors or comparison.words).clouds(), comparison.device
 
     def measure(a: int, b: int) -> Tensor:
         first, second = of(a, b)
         rows = Rows.stacked([first, second])
         sides = (torch.arange(len(rows), device=device) >= len(first)).long()
-        folds = _folds(comparison.samples[a].keys, comparison.samples[b].keys, comparison)
-        features, scales = TfIdf.fit(rows)(rows), rows.values.new_ones(rows.width, _FOLDS)
+        folds = _folds(comparison, *(np.sort(comparison.samples[side].keys) for side in (a, b)))
+        features, scales = fit_features(rows)(rows), rows.values.new_ones(rows.width, _FOLDS)
         model = fit_logistic(features, sides, balanced(sides, fold_weights(folds, _FOLDS)), scales)
         scores = model.scores(features)[:, 0].gather(1, folds[:, None])[:, 0]
         # Twice the share by which the right side wins; a score of 0 is half an error.
@@ -85,7 +87,7 @@ def _proxy_a(comparison: Comparison) -> BothWays:
     return _symmetric(measure, lambda a, b: (a, b))
 
 
-def _folds(first: np.ndarray, second: np.ndarray, comparison: Comparison) -> Tensor:
+def _folds(comparison: Comparison, first: np.ndarray, second: np.ndarray) -> Tensor:
     """Equal texts share a fold, so that none is scored by a model that has seen it."""
     keys, texts = np.unique(np.r_[first, second], return_inverse=True)
     order = np.random.default_rng(comparison.settings.seed).permutation(len(keys))
@@ -96,7 +98,7 @@ def _folds(first: np.ndarray, second: np.ndarray, comparison: Comparison) -> Ten
 
 
 def _between_clouds(measure: Callable[[Rows, Rows], Tensor], comparison: Comparison) -> BothWays:
-    return _symmetric(measure, comparison.words_and_pairs.clouds())
+    return _symmetric(measure, (comparison.vectors or comparison.words_and_pairs).clouds())
 
 
 def _between_marginals(measure: Callable[..., Tensor], comparison: Comparison) -> BothWays:
@@ -111,14 +113,22 @@ CORPUS_METRICS = {
     "js": CorpusMetric(partial(_between_totals, kernels.JensenShannon)),
     "kl": CorpusMetric(partial(_between_smoothed, kernels.KullbackLeibler)),
     "chi2": CorpusMetric(partial(_between_smoothed, kernels.ChiSquare)),
-    "cosine": CorpusMetric(partial(_between_totals, kernels.Cosine)),
-    "proxy-a": CorpusMetric(_proxy_a, least_rows=_FOLDS),
-    "mmd": CorpusMetric(partial(_between_clouds, clouds.gaussian_mmd), least_rows=2),
-    "sinkhorn": CorpusMetric(partial(_between_clouds, clouds.sinkhorn_divergence)),
+    "cosine": CorpusMetric(partial(_between_totals, kernels.Cosine), on_vectors=True),
+    "proxy-a": CorpusMetric(_proxy_a, least_rows=_FOLDS, on_vectors=True),
+    "mmd": CorpusMetric(
+        partial(_between_clouds, clouds.gaussian_mmd), least_rows=2, on_vectors=True
+    ),
+    "sinkhorn": CorpusMetric(partial(_between_clouds, clouds.sinkhorn_divergence), on_vectors=True),
     "marginal-chi2": CorpusMetric(partial(_between_marginals, marginals.marginal_chi_square)),
     "marginal-kl": CorpusMetric(partial(_between_marginals, marginals.marginal_kl)),
     "marginal-emd": CorpusMetric(_marginal_emd),
 }
+
+
+def corpus_metric_for(representation: str, name: str) -> str:
+    choose("metric", name, {"auto": None} | CORPUS_METRICS)
+    on_vectors = [name for name, metric in CORPUS_METRICS.items() if metric.on_vectors]
+    return metric_for(representation, name, on_vectors)
 
 
 def distance_matrix(

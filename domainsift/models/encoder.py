@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from domainsift.corpus.pool import Texts
+from domainsift.corpus.pool import Pool, Texts
 from domainsift.corpus.vectors import Vectoriser, spread
 from domainsift.errors import InputError, extra
 
@@ -23,6 +23,10 @@ class Encoder(Vectoriser):
             )
         self.name = os.fspath(model) if self._named else type(model).__name__
         self._given, self._device = model, device
+
+    def made(self, pool: Pool) -> bool:
+        """Whether the pool is an index that holds this model's vectors."""
+        return self._named and pool.encoder in (self.name, os.path.abspath(self.name))
 
     @cached_property
     def _model(self) -> Any:

@@ -17,7 +17,7 @@ from domainsift.kernels import (
 )
 from domainsift.kernels.distances import MassOutside
 from domainsift.models.logistic import balanced, fit_logistic
-from domainsift.models.representations import TfIdf
+from domainsift.models.representations import fit_features
 
 _TOLERANCE = 1e-6
 
@@ -53,10 +53,10 @@ def _proxy_a(evidence: Evidence) -> Metric:
     So the distance of a group is the mean probability that its rows are from the pool.
     """
     target, sample = evidence.target, evidence.sample_pool(len(evidence.target))
-    tfidf = TfIdf.fit(sample, target)
+    prepare = fit_features(sample, target)
 
     def features(rows: Rows) -> Rows:
-        return tfidf(rows.with_values(rows.values.double()))
+        return prepare(rows.with_values(rows.values.double()))
 
     both = features(Rows.stacked([sample, target]))
     sides = (torch.arange(len(both), device=both.device) >= len(sample)).long()
@@ -66,7 +66,7 @@ def _proxy_a(evidence: Evidence) -> Metric:
     def histograms(rows: Rows) -> Rows:
         log_odds = model.scores(features(rows))[:, 0]
         # A row with no known term shows nothing of the target, whatever the bias says.
-        log_odds = log_odds.where(rows.sizes()[:, None] > 0, -torch.inf)
+        log_odds = log_odds.where(rows.filled()[:, None], -torch.inf)
         return Rows.from_dense(torch.cat([-log_odds, log_odds], 1).sigmoid())
 
     return Metric(MassOutside(torch.tensor([0, 1], device=target.device)), histograms)
@@ -79,3 +79,4 @@ METRICS: dict[str, Callable[[Evidence], Metric]] = {
     "cosine": partial(_plain, Cosine),
     "proxy-a": _proxy_a,
 }
+ON_VECTORS = ["cosine", "proxy-a"]

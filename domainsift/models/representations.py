@@ -12,7 +12,8 @@ from domainsift.corpus.counts import count_terms
 from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.terms import TermRule
 from domainsift.corpus.vocabulary import Vocabulary, choose_vocabulary
-from domainsift.kernels import Rows
+from domainsift.errors import InputError
+from domainsift.kernels import DenseRows, Rows
 from domainsift.workers import Workers
 
 T = TypeVar("T")
@@ -37,10 +38,18 @@ class Representation:
             yield result
 
     def total(self, texts: Texts) -> Tensor:
-        return torch.stack(list(self.map(Rows.column_sums, texts))).sum(0)
+        return torch.stack(list(self.map(lambda rows: rows.column_sums(), texts))).sum(0)
 
     def then(self, transform: Callable[[Rows], Rows]) -> "Representation":
         return replace(self, encode=lambda part: transform(self.encode(part)))
+
+
+def check_direction(name: str, total: Tensor) -> None:
+    if not total.any():
+        raise InputError(
+            f"{name}'s vectors add up to zero, so nothing is nearer to it than anything else. "
+            "Check its `text_column`, and that the `representation` knows its words."
+        )
 
 
 def term_counts(vocabulary: Vocabulary, device: torch.device, part: Part) -> Rows:
@@ -85,4 +94,26 @@ class TfIdf:
         return counts.times_columns(self.idf).unit_length()
 
 
-REPRESENTATIONS = {"terms": fit_terms}
+@dataclass(frozen=True)
+class Standardiser:
+    """Dense vectors to directions whose coordinates are centred and alike in spread."""
+
+    mean: Tensor
+    scale: Tensor
+
+    @classmethod
+    def fit(cls, *vectors: Rows) -> "Standardiser":
+        directions = Rows.stacked(vectors).unit_length().to_dense()
+        variance, mean = torch.var_mean(directions, 0, correction=0)
+        # A coordinate that hardly varies holds rounding noise, which must not be blown up.
+        return cls(mean, (variance + variance.mean() / 10 + 1e-12).rsqrt())
+
+    def __call__(self, vectors: Rows) -> Rows:
+        directions = vectors.unit_length().to_dense()
+        centred = directions.sub_(self.mean).mul_(self.scale).mul_(vectors.filled()[:, None])
+        return DenseRows(centred).unit_length()
+
+
+def fit_features(*vectors: Rows) -> Callable[[Rows], Rows]:
+    """What suits a linear model: rows of unit length, in which no column drowns the others."""
+    return (Standardiser if isinstance(vectors[0], DenseRows) else TfIdf).fit(*vectors)

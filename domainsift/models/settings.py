@@ -20,9 +20,17 @@ class CommonSettings:
     stop_words: str | tuple[str, ...] = "auto"
     min_word_length: int | None = None
     placeholders: bool = False
+    representation: str = "auto"
+    word_vectors: str | None = None
+    autoencoder: str | None = None
+    epochs: int = defaults.EPOCHS
+    # These three only describe what was given, which may be an object.
+    encoder: str | None = None
+    vectors: str | None = None
+    target_vectors: str | None = None
 
     def __post_init__(self) -> None:
-        self._check_whole(seed=0)
+        self._check_whole(seed=0, epochs=1)
         for name in ("vocabulary_size", "min_word_length"):
             if getattr(self, name) is not None:
                 self._check_whole(**{name: 1})

@@ -11,7 +11,7 @@ from torch import Tensor
 from domainsift.corpus.pool import Texts
 from domainsift.kernels import Rows
 from domainsift.models.linear import Ridge
-from domainsift.models.representations import TfIdf, fit_terms
+from domainsift.models.representations import fit_features, fit_terms
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.shares import Picker, Shares, by_score, ranks_within, turns
 
@@ -34,13 +34,13 @@ def standardised(scores: Tensor) -> Tensor:
 def _likeness(job: Job, target: Texts) -> Tensor:
     """How well each usable row passes for the target, in standard deviations."""
     sample = job.usable.sample(_POOL_SAMPLE, job.random("likeness"))
-    counts = job.vectors(sample, target)
-    tfidf = TfIdf.fit(counts)
-    is_target = torch.arange(len(counts), device=job.device) >= len(sample)
-    weights = counts.values.new_ones(len(counts)).where(is_target, len(target) / len(sample))
-    ridge = Ridge(tfidf(counts), penalty=2.0, row_weights=weights)
+    rows = job.vectors(sample, target)
+    features = fit_features(rows)
+    is_target = torch.arange(len(rows), device=job.device) >= len(sample)
+    weights = rows.values.new_ones(len(rows)).where(is_target, len(target) / len(sample))
+    ridge = Ridge(features(rows), penalty=2.0, row_weights=weights)
     model = ridge.model(ridge.fit(2 * is_target[:, None].float() - 1, steps=12))
-    return standardised(torch.cat(list(job.vectors.then(tfidf).map(model, job.usable)))[:, 0])
+    return standardised(torch.cat(list(job.vectors.then(features).map(model, job.usable)))[:, 0])
 
 
 class Shortlist:
@@ -96,7 +96,8 @@ class Shortlist:
 
     @cached_property
     def features(self) -> Rows:
-        return TfIdf.fit(self.counts)(self.counts)
+        rows = self.job.vectors(*self.corpora) if self.job.is_dense else self.counts
+        return fit_features(rows)(rows)
 
     def attention(self, target: Target) -> Tensor:
         """The rows on which the student should do well, as weights that sum to 1.

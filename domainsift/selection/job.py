@@ -12,7 +12,8 @@ from torch import Tensor
 
 from domainsift.corpus.pool import Pool, Texts
 from domainsift.models.metrics import METRICS, Evidence, Metric
-from domainsift.models.representations import REPRESENTATIONS, Representation
+from domainsift.models.representations import Representation
+from domainsift.models.spaces import REPRESENTATIONS
 from domainsift.selection.settings import Settings
 from domainsift.workers import Workers
 
@@ -46,13 +47,18 @@ class Job:
     def device(self) -> torch.device:
         return torch.device(self.settings.device)
 
+    @property
+    def is_dense(self) -> bool:
+        return REPRESENTATIONS[self.settings.representation].dense
+
     @cached_property
     def vectors(self) -> Representation:
         """The chosen representation, fitted on the usable rows and the targets."""
-        fit = REPRESENTATIONS[self.settings.representation]
         corpora = [self.usable, *(target.texts for target in self.targets)]
-        rule = self.settings.term_rule()
-        return fit(corpora, rule, self.settings.words_counted, self.device, self.workers)
+        if self.earlier and self.is_dense:
+            corpora.append(self.earlier)
+        fit = REPRESENTATIONS[self.settings.representation].fit
+        return fit(corpora, self.settings, self.workers)
 
     def metric(self, target: Target) -> Metric:
         if target not in self._metrics:

@@ -1,19 +1,29 @@
 """Paper 1's `instance` and `domain`: the nearest rows, and rows of the nearest domain."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from domainsift.corpus.pool import Part
-from domainsift.kernels import Rows, lowest
+from domainsift.corpus.pool import Part, Texts
+from domainsift.kernels import Cosine, Rows, lowest, nearest_rows
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.shares import Picker, by_score
 
 
 def instance_picker(job: Job, target: Target) -> Picker:
     metric = job.metric(target)
+    if job.is_dense and isinstance(metric.distance, Cosine) and job.device.type == "cpu":
+        return partial(_through_faiss, job, metric.distance)
     distances = job.vectors.then(metric.histograms).map(metric.distance, job.usable)
     return by_score(job, torch.cat(list(distances)))
+
+
+def _through_faiss(job: Job, cosine: Cosine, offered: np.ndarray, count: int) -> Picks:
+    shards = job.vectors.map(lambda rows: rows, Texts(job.pool, job.usable.rows[offered]))
+    best, distances = nearest_rows(shards, cosine, count)
+    return Picks(offered[best.numpy()], distances.numpy())
 
 
 def domain_picker(job: Job, target: Target) -> Picker:

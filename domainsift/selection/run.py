@@ -9,8 +9,9 @@ from domainsift.corpus.cells import MISSING
 from domainsift.corpus.pool import Pool, Texts
 from domainsift.corpus.usable import Usable, usable_rows
 from domainsift.errors import InputError, choose
-from domainsift.models.metrics import METRICS
-from domainsift.models.representations import REPRESENTATIONS
+from domainsift.models.metrics import METRICS, ON_VECTORS
+from domainsift.models.representations import check_direction
+from domainsift.models.spaces import REPRESENTATIONS, metric_for
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.methods import METHODS
 from domainsift.selection.settings import Settings
@@ -21,9 +22,14 @@ MOST_CLASSES = 10_000
 
 def check_names(settings: Settings) -> Settings:
     choose("method", settings.method, {"auto": None} | METHODS)
-    choose("representation", settings.representation, REPRESENTATIONS)
-    choose("metric", settings.metric, METRICS)
-    return settings
+    choose("metric", settings.metric, {"auto": None} | METRICS)
+    representation = settings.representation
+    if settings.method == "importance" and REPRESENTATIONS[representation].dense:
+        raise InputError(
+            f"The method importance weighs terms, and the `representation` {representation} has "
+            "none. Use the `method` instance, or the `representation` terms."
+        )
+    return replace(settings, metric=metric_for(representation, settings.metric, ON_VECTORS))
 
 
 def find_usable(
@@ -73,6 +79,9 @@ def make_job(
 ) -> Job:
     job = Job(usable, targets, earlier, settings, workers)
     for target in targets:
+        if job.is_dense:
+            check_direction(target.name, job.vectors.total(target.texts))
+            continue
         wanted = job.vectors.total(target.texts) > 0
         if not any(wanted[job.vectors.encode(part).columns].any() for part in job.usable.parts):
             raise InputError(

@@ -15,8 +15,7 @@ class Settings(CommonSettings):
 
     n: int
     method: str = "auto"
-    representation: str = "terms"
-    metric: str = "js"
+    metric: str = "auto"
     no_labels: bool = False
     balance_labels: bool = False
     keep_duplicates: bool = False

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from domainsift.errors import InputError, choose
-from domainsift.models.corpus_metrics import CORPUS_METRICS, distance_matrix
+from domainsift.models.corpus_metrics import CORPUS_METRICS, corpus_metric_for, distance_matrix
 from domainsift.models.error_model import Bounds, stretch, stretched
 from domainsift.selection.sources.panel import Panel
 
@@ -61,18 +61,22 @@ def _disagreement(panel: Panel, allow_for_skew: bool) -> np.ndarray:
     return 1 - torch.stack(agreements, 1).cpu().numpy()
 
 
-def signals_of(method: str, metrics: Sequence[str] | None) -> list[Signal]:
+def signals_of(method: str, metrics: Sequence[str] | None, representation: str) -> list[Signal]:
     """The signals of a method, the first of which settles ties."""
     choose("method", method, dict.fromkeys(["auto", "agreement", "cmek", *CORPUS_METRICS]))
     if method == "cmek":
         metrics = CMEK_METRICS if metrics is None else list(dict.fromkeys(metrics))
-        for metric in metrics:
-            choose("metric", metric, CORPUS_METRICS)
+        metrics = [corpus_metric_for(representation, metric) for metric in metrics]
         inner_error = Signal("inner error", _inner_error)
         return [*map(_distance, metrics), inner_error, _constant(_NOT_NEGATIVE)]
     if metrics is not None:
         raise InputError("`metrics` applies to the `method` cmek alone. Drop one.")
     if method in CORPUS_METRICS:
-        return [_distance(method), _constant((None, None))]
+        return [_distance(corpus_metric_for(representation, method)), _constant((None, None))]
+    if representation != "terms":
+        raise InputError(
+            f"The method {method} trains on terms, so has no use for the `representation` "
+            f"{representation}. Use a metric as the `method`, such as cosine."
+        )
     measure = partial(_disagreement, allow_for_skew=method == "auto")
     return [Signal("disagreement", measure, _NEAR_ONE), _constant((None, None))]
