@@ -162,5 +162,5 @@ def _weights(weights: Sequence[float] | None, targets: int) -> list[float]:
 
 def _open_earlier(extend: Any, columns: Columns) -> list[Source]:
     corpora = [] if extend is None else several(extend)
-    rows = (corpus.rows() if isinstance(corpus, Selection) else corpus for corpus in corpora)
+    rows = (corpus.records() if isinstance(corpus, Selection) else corpus for corpus in corpora)
     return [source for corpus in rows for source in open_sources(corpus, "`extend`", columns)]

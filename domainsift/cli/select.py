@@ -87,5 +87,5 @@ def _as_json_lines(chosen: "Selection") -> bytes:
     from domainsift.corpus.formats import JSON_LINES
 
     stream = io.BytesIO()
-    JSON_LINES.write(chosen.rows(), stream, Columns())
+    JSON_LINES.write(chosen.records(), stream, Columns())
     return stream.getvalue()

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from domainsift.corpus.formats import format_of
 from domainsift.corpus.index.manifest import is_index
+from domainsift.corpus.memory import MemorySource
 from domainsift.corpus.source import FileSource, Record, Source
 from domainsift.corpus.streams import compression_of
 from domainsift.errors import InputError
@@ -22,6 +23,11 @@ class RowLocations:
     sources: Sequence[Source]
     source_ids: np.ndarray
     locations: np.ndarray
+
+    def take(self) -> Any:
+        """Rows of a corpus in memory keep its type. Those of files are dicts."""
+        source = self.sources[0]
+        return source.take(self.locations) if isinstance(source, MemorySource) else self.fetch()
 
     def fetch(self) -> list[Record]:
         order = np.lexsort((self.locations, self.source_ids))

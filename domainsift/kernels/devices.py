@@ -1,8 +1,11 @@
 """Choosing the device, and sharing the CPU's cores."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,17 +14,42 @@ from threadpoolctl import ThreadpoolController
 from domainsift.errors import InputError
 from domainsift.workers import Progress, Workers, dask_cluster, threads
 
+_FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
 
-def torch_workers(
-    progress: Progress | None = None, cluster: Any = None
-) -> AbstractContextManager[Workers]:
+
+@contextmanager
+def torch_workers(progress: Progress | None = None, cluster: Any = None) -> Iterator[Workers]:
     """As many workers as torch has threads, or a cluster's. Each runs torch on one thread.
 
     Otherwise every worker would start an OpenMP team of its own, and they would all slow down.
     """
-    if cluster is not None:
-        return dask_cluster(cluster, progress, _serially)
-    return threads(torch.get_num_threads(), progress, _serially)
+    count = torch.get_num_threads()
+    start = partial(threads, count) if cluster is None else partial(dask_cluster, cluster)
+    with fork_safe(), start(progress, _serially) as workers:
+        yield workers
+
+
+@contextmanager
+def fork_safe() -> Iterator[None]:
+    """On a thread that was forked, OpenMP would wait for ever for the team that it had before."""
+    count = torch.get_num_threads()
+    if count == 1 or not _was_forked():
+        yield
+        return
+    with ThreadpoolController().limit(limits=1, user_api="openmp"):
+        torch.set_num_threads(1)  # which MKL obeys too
+        try:
+            yield
+        finally:
+            torch.set_num_threads(count)
+
+
+def _was_forked() -> bool:
+    """Asks the kernel, since the fork may have come before this module was imported."""
+    status = Path("/proc/self/stat")
+    if threading.get_native_id() != os.getpid() or not status.exists():
+        return False
+    return bool(int(status.read_bytes().rpartition(b")")[2].split()[6]) & _FORKED_WITHOUT_EXEC)
 
 
 @cache

@@ -34,15 +34,19 @@ class Selection:
         read, method = self.summary.rows_read, self.settings.method
         return f"<Selection of {len(self):,} of {read:,} rows by {method}>"
 
-    def rows(self) -> list[Record]:
-        """The chosen rows, with every column, in the order picked."""
+    def rows(self) -> Any:
+        """The chosen rows in the order picked, in the pool's own type. For files, `records`."""
+        return self._locations.take()
+
+    def records(self) -> list[Record]:
+        """A dict for each chosen row, with every column, in the order picked."""
         return self._locations.fetch()
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the rows in the format that the name's ending shows, whole or not at all."""
         path = Path(path)
         check_output(path, self._inputs)
-        records = self.rows()
+        records = self.records()
         with replacing(path) as stream:
             format_of(path).write(records, stream, self._locations.sources[0].columns)
 

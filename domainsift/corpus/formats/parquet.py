@@ -73,13 +73,19 @@ class Parquet(FileSource):
                 start = starts[group]
                 for rows in file.iter_batches(BATCH_ROWS, row_groups=[group]):
                     first, last = np.searchsorted(locations, [start, start + len(rows)])
-                    parts.append(_take(rows, locations[first:last] - start))
+                    parts.append(arrow_take(rows, locations[first:last] - start))
                     start += len(rows)
-        table = pa.Table.from_batches(parts)
-        return [ArrowRecord(row, table, index) for index, row in enumerate(table.to_pylist())]
+        return arrow_records(pa.Table.from_batches(parts))
 
 
-def _take(table: Any, indices: Any) -> Any:
+def arrow_records(rows: Any) -> list[Record]:
+    import pyarrow as pa
+
+    table = pa.table(rows) if isinstance(rows, pa.RecordBatch) else rows
+    return [ArrowRecord(row, table, index) for index, row in enumerate(table.to_pylist())]
+
+
+def arrow_take(table: Any, indices: Any) -> Any:
     """Like `table.take`, which imports pandas in order to read a NumPy array."""
     import pyarrow as pa
 
@@ -88,7 +94,10 @@ def _take(table: Any, indices: Any) -> Any:
         return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))
     except pa.ArrowNotImplementedError:  # for view types
         rows = [table.slice(0, 0), *(table.slice(index, 1) for index in indices)]
-        return (pa.concat_tables if isinstance(table, pa.Table) else pa.concat_batches)(rows)
+        if isinstance(table, pa.ChunkedArray):
+            return pa.chunked_array([chunk for row in rows for chunk in row.chunks], table.type)
+        joins = {pa.Table: pa.concat_tables, pa.RecordBatch: pa.concat_batches}
+        return joins.get(type(table), pa.concat_arrays)(rows)
 
 
 def _without_range_index(table: Any) -> Any:
@@ -117,7 +126,7 @@ def _rejoined(records: list[Record]) -> Any:
     if len(set(map(plain_name, joined.column_names))) < joined.num_columns and len(tables) > 1:
         return None
     order = [starts[id(row.table)] + row.index for row in rows]
-    return _without_range_index(_take(joined, order))
+    return _without_range_index(arrow_take(joined, order))
 
 
 def _column(values: list[Any]) -> Any:
