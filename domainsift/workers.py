@@ -1,7 +1,7 @@
 """The one executor that work on shards goes through."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -34,6 +34,12 @@ class Workers:
     def __reduce__(self) -> tuple[Any, ...]:
         """Work that is sent to a cluster does any work of its own in place."""
         return Workers, ()
+
+    def step(self, name: str, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Like `map`, and reports its progress under this name."""
+        for done, result in enumerate(self.map(work, items), 1):
+            self.progress(name, done / len(items))
+            yield result
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield results in order, drawing on `items` only as fast as the workers keep up."""

@@ -3,6 +3,9 @@ import logging
 import os
 import random
 import signal
+import subprocess
+import sys
+import tempfile
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +17,9 @@ import torch
 from sklearn.feature_extraction.text import CountVectorizer
 
 import domainsift as ds
+from domainsift.corpus import memory
 from domainsift.corpus import pool as pool_module
+from domainsift.kernels import spool
 from domainsift.models.metrics import METRICS
 from domainsift.selection.methods import METHODS
 from tests.conftest import thread_count
@@ -282,6 +287,46 @@ def test_a_callers_torch_settings_change_nothing(method):
             assert select(method=method).to_dict() == expected
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+FORKING = """
+import multiprocessing, torch
+
+def choose():
+    import domainsift as ds
+    from tests.planted import reviews
+    chosen = ds.select(reviews(6000), reviews(50, seed=1), 40, method="subset", subsets=2000)
+    return chosen.indices.tolist(), torch.get_num_threads()
+
+torch.set_num_threads(2)
+torch.ones(1 << 22).sum()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(choose).get(120) == choose()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_a_worker_forked_after_torch_has_used_its_threads_can_select():
+    subprocess.run([sys.executable, "-c", FORKING], cwd=Path(__file__).parents[1], check=True)
+
+
+@pytest.mark.parametrize("held", [20_000, 1 << 20])
+@pytest.mark.parametrize("metric", ["js", "proxy-a"])
+def test_subset_picks_the_same_from_a_buffer_and_from_a_scratch_file(metric, held, monkeypatch):
+    monkeypatch.setattr(pool_module, "SHARD_BYTES", 1)
+    monkeypatch.setattr(memory, "BATCH_ROWS", 100)
+    expected = select(method="subset", metric=metric).to_dict()
+    monkeypatch.setattr(spool, "LEAST_COPIED_BYTES", 5000)
+    monkeypatch.setattr(spool, "MOST_HELD_BYTES", held)
+    assert select(method="subset", metric=metric).to_dict() == expected
+
+
+def test_a_lack_of_scratch_space_gets_a_message(monkeypatch, tmp_path):
+    monkeypatch.setattr(spool, "LEAST_COPIED_BYTES", 0)
+    monkeypatch.setattr(spool, "MOST_HELD_BYTES", 0)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    with pytest.raises(ds.InputError, match="set TMPDIR"):
+        select(method="subset")
 
 
 def test_two_threads_can_select_at_once():

@@ -7,11 +7,13 @@ import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from benchmarks.pools import read_rows
 from domainsift.corpus import pool as pool_module
-from domainsift.corpus.counts import count_terms
+from domainsift.corpus.counts import count_terms, weigh_terms
+from domainsift.corpus.pool import Texts
 from domainsift.corpus.scripts import fold, fold_and_encode
 from domainsift.corpus.stop_lists import english_stop_words
 from domainsift.corpus.terms import TermRule
@@ -142,6 +144,16 @@ def test_counts_equal_scikit_learns(pairs, stop_words, monkeypatch):
     monkeypatch.setattr(pool_module, "SHARD_BYTES", 1000)
     texts = [f"The {text} and a é {text[:20]}!" for text in reviews(5000)["text"]]
     check_against_scikit_learn(["", "a", *texts], pairs, stop_words)
+
+
+def test_weighing_terms_equals_counting_them_first():
+    (part,) = Texts.filled(read(["a", *reviews(200)["text"]])).parts
+    rule = TermRule(frozenset({"common1"}), pairs=True)
+    vocabulary = choose_vocabulary([part], rule, Workers(), 500)
+    weights = np.random.default_rng(0).random(500)
+    counts = count_terms(vocabulary, part)
+    matrix = sparse.csr_array((counts.values, counts.columns, counts.offsets), (201, 500))
+    assert weigh_terms(vocabulary, weights, part) == pytest.approx(matrix @ weights)
 
 
 def test_counts_of_real_reviews_equal_scikit_learns(data):

@@ -116,6 +116,31 @@ def _look_up(table: np.ndarray, keys: np.ndarray, ids: np.ndarray) -> None:
         ids[position] = np.int64(table[slot_of(table, keys[position]), 1]) - 1
 
 
+@inlined
+def _place_in(sieve: np.ndarray, key: uint64) -> tuple[uint64, uint64]:
+    key *= uint64(0x9E3779B97F4A7C15)
+    return (key >> uint64(32)) & uint64(len(sieve) - 1), uint64(1) << (key >> uint64(58))
+
+
+@inlined
+def may_hold(sieve: np.ndarray, key: uint64) -> bool:
+    word, bit = _place_in(sieve, key)
+    return sieve[word] & bit != 0
+
+
+@compiled
+def sieve_of(keys: np.ndarray) -> np.ndarray:
+    """A bit for each key. It turns most other keys away without a branch, from the CPU's cache."""
+    size = 1
+    while 4 * size < len(keys):
+        size *= 2
+    sieve = np.zeros(size, np.uint64)
+    for key in keys:
+        word, bit = _place_in(sieve, key)
+        sieve[word] |= bit
+    return sieve
+
+
 class KeyIndex:
     """Numbers the distinct keys of an array, in order of first appearance."""
 

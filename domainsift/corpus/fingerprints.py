@@ -27,9 +27,10 @@ def digests(paths: Sequence[Path], workers: Workers | None = None) -> list[str]:
     workers = workers or Workers()
     totals = {path: hashlib.sha256() for path in paths}
     blocks = [(p, start) for p in totals for start in range(0, p.stat().st_size, _BLOCK_BYTES)]
-    for done, digest in enumerate(workers.map(_digest_of_block, blocks)):
-        totals[blocks[done][0]].update(digest)
-        workers.progress("Checking", (done + 1) / len(blocks))
+    for (path, _), digest in zip(
+        blocks, workers.step("Checking", _digest_of_block, blocks), strict=True
+    ):
+        totals[path].update(digest)
     return [totals[path].hexdigest() for path in paths]
 
 

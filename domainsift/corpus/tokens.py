@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy import uint8, uint64
@@ -48,12 +47,8 @@ class Tokens:
     spelling_offsets: np.ndarray
     text_keys: np.ndarray  # equal for texts that are equal after folding case and white space
 
-    @cached_property
-    def word_counts(self) -> np.ndarray:
-        """How often each word occurs. An index has these saved."""
-        return self.counts_in(np.arange(len(self.offsets) - 1))
-
     def counts_in(self, rows: np.ndarray) -> np.ndarray:
+        """How often each word occurs in these texts."""
         counts = np.zeros(len(self.word_keys), np.int64)
         _tally_words(self.ids, self.offsets, rows, counts)
         return counts

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy import uint64
 
-from domainsift.corpus.compiled import KeyIndex, compiled
+from domainsift.corpus.compiled import KeyIndex, compiled, sieve_of
 from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.terms import TermRule, pair_key
 from domainsift.corpus.tokens import Tokens
@@ -22,9 +23,17 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker makes the tables faster than it would receive them."""
+        return Vocabulary, (self.rule, self.keys)
+
     @cached_property
     def columns(self) -> KeyIndex:
         return KeyIndex(self.keys)
+
+    @cached_property
+    def sieve(self) -> np.ndarray:
+        return sieve_of(self.keys)
 
 
 @dataclass(frozen=True)
@@ -97,8 +106,7 @@ def _spell(positions: np.ndarray, parts: Sequence[Part], tallies: list[_Tally]) 
 def _tally(rule: TermRule, part: Part) -> _Tally:
     tokens, rows = part[0].tokens, part[1]
     kept = rule.kept_words(tokens)
-    counts = np.zeros(len(kept), np.int64)
-    _tally_words(tokens.ids, tokens.offsets, rows, counts)
+    counts = tokens.counts_in(rows)
     words = np.flatnonzero(kept & (counts > 0))
     tally = _Tally(tokens.word_keys[words], counts[words], words)
     if not rule.pairs:
@@ -116,13 +124,6 @@ def _tally_pairs(tokens: Tokens, rows: np.ndarray, kept: np.ndarray, words: int)
     keys = np.empty(len(pairs), np.uint64)
     _key_pairs(pairs, tokens.word_keys, keys)
     return _Tally(keys, counts, pairs)
-
-
-@compiled
-def _tally_words(ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for row in rows:
-        for position in range(uint64(offsets[row]), uint64(offsets[row + 1])):
-            out[uint64(ids[position])] += 1
 
 
 @compiled

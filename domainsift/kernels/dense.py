@@ -1,6 +1,6 @@
 """Rows in which every entry is present."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import torch
@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from domainsift.kernels.rows import BLOCK_ENTRIES, Rows
+from domainsift.kernels.spool import spooled
 
 
 class DenseRows(Rows):
@@ -37,6 +38,9 @@ class DenseRows(Rows):
 
     def _followed_by(self, others: Sequence[Rows]) -> Rows:
         return DenseRows(torch.cat([rows.to_dense() for rows in (self, *others)]))
+
+    def _spooled(self, blocks: Iterable[Rows]) -> Rows:
+        return DenseRows(spooled(block.to_dense() for block in blocks))
 
     def with_values(self, values: Tensor) -> Rows:
         return DenseRows(values.view(self.matrix.shape))

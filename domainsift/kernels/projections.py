@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
 from domainsift.kernels.rows import Rows
+from domainsift.kernels.spool import spooled
 
 _DIRECTIONS = (23, 127)  # a sketch has one more number, so it fills whole SIMD registers
 _SAMPLE_ROWS = 4096
@@ -32,8 +33,8 @@ def projections(rows: Rows, target: Tensor) -> list["Projection"]:
         basis = torch.linalg.qr(sample.T @ (sample @ basis)).Q
     basis = torch.linalg.qr(torch.cat([along, basis.double()], 1)).Q
     basis[:, :1] = along
-    sketches = rows @ basis.float()
-    return [Projection(sketches[:, : count + 1].contiguous()) for count in counts]
+    bases = [basis[:, : count + 1].float() for count in counts]
+    return [Projection(spooled(block @ basis for block in rows.blocks())) for basis in bases]
 
 
 class Projection:

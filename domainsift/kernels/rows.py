@@ -1,11 +1,13 @@
 """The one type that represented documents travel in."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
+
+from domainsift.kernels.spool import Spool
 
 BLOCK_ENTRIES = 1 << 18  # a block's float64 temporaries stay in the CPU's cache
 _SCRATCH_CELLS = 1 << 22
@@ -42,6 +44,20 @@ class Rows:
             torch.cat([block.values for block in blocks]),
             self.width,
         )
+
+    @staticmethod
+    def gathered(blocks: Iterator["Rows"]) -> "Rows":
+        """Like `stacked`, for blocks that together may not fit in memory."""
+        first = next(blocks)
+        return first._spooled(chain([first], blocks))
+
+    def _spooled(self, blocks: Iterable["Rows"]) -> "Rows":
+        sizes, columns, values = [], Spool(), Spool()
+        for block in blocks:
+            sizes.append(block.sizes())
+            columns.append(block.columns)
+            values.append(block.values)
+        return Rows(_offsets_of(torch.cat(sizes)), columns.joined(), values.joined(), self.width)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

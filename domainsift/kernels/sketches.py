@@ -9,6 +9,7 @@ and the sum of a subset's sketches gives a lower bound on that distance:
 """
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
@@ -16,6 +17,7 @@ from torch.nn.functional import embedding_bag
 
 from domainsift.kernels.distances import Distance
 from domainsift.kernels.rows import Rows
+from domainsift.kernels.spool import spooled
 
 _TANGENTS_AT = (-1.0, 0.4, 1.6, 2.8)  # standard deviations of ln T
 _TABULATED_COUNTS = 8
@@ -46,7 +48,7 @@ class Sketches:
         self._distance = distance
         self._head = head
         self._head_constants = [constant[head].float() for constant in distance.term_constants]
-        self._sketches = self._sketch(tangents)
+        self._sketches = spooled(self._sketch(tangents))
 
     def bounds(self, candidates: Tensor) -> Tensor:
         """For each subset, a number that its distance is not below, apart from rounding."""
@@ -82,17 +84,15 @@ class Sketches:
         lines[self._head] = 0
         return torch.cat([counts[:, None].expand(*shape[:2], 1), lines], 2).flatten(0, 1).float()
 
-    def _sketch(self, inverse_totals: Tensor) -> Tensor:
+    def _sketch(self, inverse_totals: Tensor) -> Iterator[Tensor]:
         rows, head = self._rows, len(self._head)
         smallest = (b.values.where(b.values > 0, 1).min() for b in rows.blocks() if len(b.values))
         unit = min(map(float, smallest), default=1.0)
         table = self._tail_table(inverse_totals, unit)
         places = torch.full((rows.width,), head, device=rows.device)
         places[self._head] = torch.arange(head, device=rows.device)
-        sketches = table.new_zeros(len(rows), head + table.shape[1])
-        done = 0
         for block in rows.blocks():
-            part, done = sketches[done : done + len(block)], done + len(block)
+            part = table.new_zeros(len(block), head + table.shape[1])
             cells = block.per_entry(torch.arange(len(block), device=rows.device) * part.shape[1])
             # The tail's counts land on the column after the head, which is overwritten below.
             cells += places.index_select(0, block.columns)
@@ -102,4 +102,4 @@ class Sketches:
             levels = units.clamp(1, _TABULATED_COUNTS).floor_()
             entries = levels.int().add_(block.columns, alpha=_TABULATED_COUNTS).sub_(1)
             part[:, head:] = Rows(block.offsets, entries, units.div_(levels), len(table)) @ table
-        return sketches
+            yield part

@@ -17,9 +17,9 @@ from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
 from domainsift.kernels.sketches import Sketches, plan_sketches
 
-_COARSE_TERMS = 31
+_COARSE_TERMS = 23  # with the tail, two cache lines a row
 _FINE_TERMS = 247
-_FINE_CELLS = 71_000_000  # bounds the sketches' memory in a large pool
+_FINE_CELLS = 119_000_000  # bounds the sketches' memory in a large pool
 _FINE_COUNT = 0.3  # a term that a subset usually holds less often than this is left in the tail
 _MARGIN = 1e-4  # bounds are float32
 _FIRST_REFINED = 192

@@ -28,14 +28,11 @@ class Representation:
 
     def __call__(self, *corpora: Texts) -> Rows:
         parts = [part for texts in corpora for part in texts.parts]
-        return Rows.stacked(list(self.workers.map(self.encode, parts)))
+        return Rows.gathered(self.workers.map(self.encode, parts))
 
     def map(self, work: Callable[[Rows], T], texts: Texts) -> Iterator[T]:
         """Work on each shard's vectors, without ever holding them all."""
-        parts = texts.parts
-        for done, result in enumerate(self.workers.map(lambda p: work(self.encode(p)), parts), 1):
-            self.workers.progress("Scoring", done / len(parts))
-            yield result
+        return self.workers.step("Scoring", lambda part: work(self.encode(part)), texts.parts)
 
     def total(self, texts: Texts) -> Tensor:
         return torch.stack(list(self.map(lambda rows: rows.column_sums(), texts))).sum(0)

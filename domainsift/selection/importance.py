@@ -1,12 +1,15 @@
 """`importance`: how much likelier a row's words and pairs are in the target than in the pool."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
 
+from domainsift.corpus.counts import weigh_terms
 from domainsift.corpus.pool import Texts
-from domainsift.models.representations import fit_terms
+from domainsift.corpus.vocabulary import choose_vocabulary
+from domainsift.models.representations import Representation, term_counts
 from domainsift.selection.job import Job, Target
 from domainsift.selection.shares import Picker, by_score
 
@@ -22,7 +25,8 @@ def importance_picker(job: Job, target: Target) -> Picker:
     rows. So the mean is taken after padding each row with a median text's worth of average terms.
     """
     rule = job.settings.term_rule(usual_stop_words="none", pairs=True)
-    counts = fit_terms([target.texts], rule, _MOST_TERMS, job.device, job.workers)
+    vocabulary = choose_vocabulary(target.texts.parts, rule, job.workers, _MOST_TERMS)
+    counts = Representation(partial(term_counts, vocabulary, job.device), job.workers)
     sample = job.usable.sample(_POOL_SAMPLE, job.random("importance"))
 
     def terms_in(texts: Texts) -> torch.Tensor:
@@ -33,7 +37,8 @@ def importance_picker(job: Job, target: Target) -> Picker:
     ratios = counts.total(target.texts) / target_lengths.sum() / ((in_pool + 1) / pool_size)
     # Relative to a term that the target lacks, so that only the target's terms need counting.
     weights = (ratios * _TARGET_SHARE / (1 - _TARGET_SHARE)).log1p()
-    sums = torch.cat(list(counts.map(lambda rows: rows @ weights[:, None], job.usable)))[:, 0]
+    weigh = partial(weigh_terms, vocabulary, weights.cpu().numpy())
+    sums = job.tensor(np.concatenate(list(job.workers.step("Scoring", weigh, job.usable.parts))))
     average, typical = in_pool @ weights / pool_size, target_lengths.median().clamp_min(1)
     scores = typical * (
         (sums + typical * average) / (lengths + typical) + math.log(1 - _TARGET_SHARE)

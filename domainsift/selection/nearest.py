@@ -45,10 +45,11 @@ def domain_picker(job: Job, target: Target) -> Picker:
 def _domain_distances(job: Job, target: Target, domains: np.ndarray) -> Tensor:
     metric, parts = job.metric(target), job.usable.parts
     by_part = np.split(domains, np.cumsum([len(rows) for _, rows in parts[:-1]], dtype=int))
+    encode = job.vectors.then(metric.histograms).encode
 
-    def sum_by_domain(item: tuple[Part, np.ndarray]) -> tuple[Tensor, Rows]:
-        return metric.histograms(job.vectors.encode(item[0])).sum_by(job.tensor(item[1]))
+    def sum_by_domain(item: tuple[Part, Tensor]) -> tuple[Tensor, Rows]:
+        return encode(item[0]).sum_by(item[1])  # with `job`, the pool would travel to a cluster
 
-    shard_sums = job.workers.map(sum_by_domain, zip(parts, by_part, strict=True))
+    shard_sums = job.workers.map(sum_by_domain, zip(parts, map(job.tensor, by_part), strict=True))
     present, sums = zip(*shard_sums, strict=True)
     return metric.distance(Rows.stacked(sums).sum_by(torch.cat(present))[1])

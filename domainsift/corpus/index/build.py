@@ -49,9 +49,8 @@ def contents_of(
     tasks = [(name, piece) for name, own in zip(unread, cut, strict=True) for piece in own]
     parts: dict[str, list[Contents]] = {name: [] for name in unread}
     read = partial(_read, store, reading.placeholders, SPAN_BYTES)
-    for done, contents in enumerate(workers.map(read, tasks)):
-        parts[tasks[done][0]].append(contents)
-        workers.progress("Indexing", (done + 1) / len(tasks))
+    for (name, _), contents in zip(tasks, workers.step("Indexing", read, tasks), strict=True):
+        parts[name].append(contents)
     return [kept[name] if name in kept else _joined(parts[name]) for name in names]
 
 

@@ -36,10 +36,7 @@ def with_vector_files(
             tasks.append((source, entry, rows))
             rows += entry.rows
     dense.vectoriser.check_rows(rows)
-    files = []
-    for file in workers.map(partial(_vector_file, store, dense), tasks):
-        files.append(file)
-        workers.progress("Encoding", len(files) / len(tasks))
+    files = list(workers.step("Encoding", partial(_vector_file, store, dense), tasks))
     widths = sorted({unpack(store.shards / file.name)["vectors"].shape[1] for file in files} - {0})
     if len(widths) > 1:
         raise InputError(

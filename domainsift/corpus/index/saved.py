@@ -111,12 +111,11 @@ class SavedPool:
         """Compiled loops trust their input, so each file's checksum is taken once."""
         stamps = self._shard_stamps()
         unsure = [file for file, stamp in stamps.items() if self._intact.get(file) != stamp]
-        verdicts = workers.map(partial(is_intact, self.folder / SHARDS), unsure)
-        for done, (file, intact) in enumerate(zip(unsure, verdicts, strict=True), 1):
+        verdicts = workers.step("Checking", partial(is_intact, self.folder / SHARDS), unsure)
+        for file, intact in zip(unsure, verdicts, strict=True):
             if not intact:
                 raise self._damaged(file, "fails its checksum, or a cluster's worker cannot see it")
             self._intact[file], self._pools = stamps[file], {}
-            workers.progress("Checking", done / len(unsure))
 
     def _shard_stamps(self) -> dict[File, Stamp]:
         stamps = {}

@@ -23,7 +23,6 @@ def pack_shard(shard: Shard) -> Any:
             "word_ids": tokens.ids,
             "offsets": tokens.offsets,
             "word_keys": tokens.word_keys,
-            "word_counts": tokens.word_counts,
             "spellings": np.frombuffer(tokens.spellings, np.uint8),
             "spelling_offsets": tokens.spelling_offsets,
             "text_keys": tokens.text_keys,
@@ -59,7 +58,6 @@ def open_shard(
         arrays["spelling_offsets"],
         arrays["text_keys"],
     )
-    vars(tokens)["word_counts"] = arrays["word_counts"]
     names = msgspec.json.decode(arrays["names"].data)
     labels = Categories(arrays["labels"], names["labels"])
     shard = Shard(
