@@ -147,7 +147,9 @@ class Cosine(Distance):
         return p * constants[0], p.square()
 
     def _of_dense(self, histograms: Tensor) -> Tensor:
-        """Cosine ignores scale, so the passes that normalise are spared."""
+        """The squares of float32 numbers fit in float64, so those need no normalising first."""
+        if histograms.dtype == torch.float64:
+            return super()._of_dense(histograms)
         rows = histograms.double()
         squares = torch.linalg.vector_norm(rows, dim=-1).square()
         return self._tidy([rows @ self.term_constants[0], squares], squares)
