@@ -23,7 +23,7 @@ class _Module(LightningModule):
         return torch.optim.Adam(self.task.parameters, self.task.learning_rate, fused=True)
 
     def transfer_batch_to_device(self, batch: Any, *_: Any, **__: Any) -> Any:
-        return batch  # already there, and Lightning's search for tensors fails on `Rows`
+        return batch  # the task has placed it
 
     def training_step(self, batch: Any) -> None:
         self.task.set_gradients(batch)
