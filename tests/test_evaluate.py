@@ -14,7 +14,9 @@ from typer.testing import CliRunner
 
 import domainsift as ds
 from domainsift.cli import app
+from domainsift.evaluation import learner
 from domainsift.evaluation.significance import over_rows_and_seeds
+from domainsift.models import DANN, dann
 from domainsift.selection import run
 from tests.planted import as_records, reviews, write_json_lines
 
@@ -66,6 +68,66 @@ def test_no_scored_text_was_seen_by_the_selector_or_the_learner(monkeypatch):
     assert len(seen) == 100 and len(scorings) == 3
     for texts, trained in scorings:
         assert len(texts) == 100 and not texts & seen and not trained & set(TARGET["text"])
+
+
+class AdaptingSpy(Spy):
+    def fit(self, texts, labels, *, target):
+        self.trained_on_ = set(target)
+        return self
+
+
+def test_a_learner_that_adapts_gets_the_half_that_is_not_scored():
+    Spy.log = []
+    ds.evaluate(POOL, TARGET, 30, seeds=2, estimator=AdaptingSpy(), features=lambda texts: texts)
+    assert len(Spy.log) == 6
+    for _, scored, adapted_to in Spy.log:
+        assert len(scored) == 100 and adapted_to == set(TARGET["text"]) - scored
+
+
+@pytest.mark.parametrize(("name", "width"), [("dann", 400), ("msda-dann", 6 * 100)])
+def test_the_command_adapts_with_dann(name, width, tmp_path, monkeypatch):
+    fit, fitted = dann.Adversarial.__init__, []
+
+    def watched(task, network, matrix, labels, *settings):
+        fitted.append((len(labels), matrix.shape))
+        fit(task, network, matrix, labels, *settings)
+
+    monkeypatch.setattr(dann.Adversarial, "__init__", watched)
+    monkeypatch.setattr(dann, "PATIENCE", -1)
+    monkeypatch.setattr(learner, "_TERMS", 400)
+    monkeypatch.setattr(learner, "_MSDA_TERMS", 100)
+    pool = write_json_lines(tmp_path / "pool.jsonl", as_records(POOL))
+    target = write_json_lines(tmp_path / "target.jsonl", as_records(TARGET))
+    options = [
+        "-n",
+        "60",
+        "--seeds",
+        "1",
+        "--method",
+        "random",
+        "--estimator",
+        name,
+        "--json",
+        "-q",
+    ]
+    result = CliRunner().invoke(app, ["evaluate", str(pool), "--target", str(target), *options])
+    assert json.loads(result.stdout)["settings"]["estimator"] == name and not result.stderr
+    assert fitted == [(840, (940, width)), (60, (160, width))]
+
+
+def test_progress_is_one_rising_share_while_dann_trains():
+    reports, estimator = [], DANN(epochs=3, learning_rate=0.003)
+    settings = {"seeds": 1, "estimator": estimator, "progress": lambda *r: reports.append(r)}
+    assert ds.evaluate(POOL, TARGET, 200, **settings).outcome("all").accuracy > 0.8
+    steps, shares = zip(*(report for report in reports if report[0] != "Reading"), strict=True)
+    assert set(steps) == {"Evaluating"} and len(shares) > 200
+    assert list(shares) == sorted(shares) and shares[-1] == 1
+
+
+def test_a_pool_too_large_for_msda_is_refused(monkeypatch):
+    monkeypatch.setattr(learner, "_MOST_DENSE_CELLS", 1040 * 5000 * 5)
+    with pytest.raises(ds.InputError, match="1,040 labelled rows are too many"):
+        ds.evaluate(POOL, TARGET, 10, estimator="msda-dann")
 
 
 def test_the_selector_can_be_shown_fewer_texts(monkeypatch):
@@ -163,6 +225,7 @@ def test_an_estimator_sees_the_labels_as_given(first, second):
         ({"seeds": 0}, "`seeds` must be"),
         ({"methods": ["subset:l2"]}, "no metric named 'l2'"),
         ({"estimator": LinearSVC}, "must be a scikit-learn classifier"),
+        ({"estimator": "dan"}, "Choose from: svm, naive-bayes, logistic, dann, msda-dann"),
         ({"estimator": Ridge()}, "must be a scikit-learn classifier"),
         ({"method": "importance"}, "Use `methods`"),
         ({"keep_duplicates": True}, "test rows"),

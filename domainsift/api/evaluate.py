@@ -61,10 +61,11 @@ def evaluate(
         methods: Names of `select` methods. One may carry its own metric: `instance:proxy-a`.
         seeds, seed: How many seeds to run, and the first of them.
         target_size: Show a method at most so many of the target's texts.
-        estimator: `svm`, `naive-bayes`, `logistic` or any scikit-learn classifier. A pipeline
-            that starts with a text vectoriser is given the texts.
+        estimator: `svm`, `naive-bayes`, `logistic`, `dann`, `msda-dann` or any scikit-learn
+            classifier. A pipeline that starts with a text vectoriser is given the texts. A `fit`
+            with a keyword-only `target`, like DANN's, is given the half that the method saw.
         features: Turns a list of texts into a matrix for the estimator. By default, tf-idf of the
-            10,000 most frequent words and pairs, without English stop words.
+            10,000 most frequent words and pairs (5,000 for mSDA), without English stop words.
         target_labels: One for each row of a target in memory.
         cluster: As for `select`.
         settings: Passed on to each selection: `metric`, `device`, `balance_labels` and so on.
@@ -85,7 +86,7 @@ def evaluate(
     names = [methods] if isinstance(methods, str) else list(methods)
     arms = _arms(names, list(n) if isinstance(n, Iterable) else [n], settings | {"seed": seed})
     common = list(arms.values())[-1]
-    learner = Learner(estimator, features)
+    learner = Learner(estimator, features, common.device)
     columns = Columns(text_column, label_column, domain_column)
     sources = open_sources(pool, "The pool", columns, label=labels, domain=domains)
     target_sources = {}

@@ -27,7 +27,9 @@ def evaluate(
             metavar="NAME",
         ),
     ] = ["auto"],  # noqa: B006
-    estimator: Annotated[str, option("svm, naive-bayes or logistic.", metavar="NAME")] = "svm",
+    estimator: Annotated[
+        str, option("svm, naive-bayes, logistic, dann or msda-dann.", metavar="NAME")
+    ] = "svm",
     seeds: Annotated[int, option("How many seeds to run, from --seed on.")] = defaults.SEEDS,
     target_size: Annotated[
         int | None, option("Show a method at most so many of the target's texts.")

@@ -130,24 +130,31 @@ def run_trials(
         corpus = id(texts.pool)
         return starts[corpus] + np.searchsorted(corpora[corpus].rows, texts.rows)
 
-    def train(texts: Texts) -> Predict:
-        return learner.train(numbered(texts), classes[pool.labels.codes[texts.rows]])
+    def report(*_: object) -> None:
+        """A learner calls this too, so that a bar shows during a long fit."""
+        workers.progress("Evaluating", done / (len(trials) * len(seeds) * len(arms)))
+
+    def train(texts: Texts, seen: Texts) -> Predict:
+        labels = classes[pool.labels.codes[texts.rows]]
+        return learner.train(numbered(texts), labels, numbered(seen), report)
 
     done = 0
     for trial in trials:
         usable = trial.usable.texts
         truth = trial.texts.pool.labels.codes_among(pool.labels.names)
-        models: dict[Arm, Predict] = {(WHOLE_POOL, None): train(usable)}
+        models: dict[Arm, Predict] = {}
         for seed in seeds:
             seen, scored = halves(trial.texts, seed, target_size)
             trial.scored.append(scored.rows)
+            if not models or learner.adapts:
+                models = {(WHOLE_POOL, None): train(usable, seen)}
             for arm, settings in arms.items():
                 settings = run.resolve_method(usable, replace(settings, seed=seed))
                 trial.resolved[arm[0]] = settings.method
                 job = run.make_job(usable, [Target(trial.name, seen)], None, settings, silent)
-                models[arm] = train(Texts(pool, np.sort(run.pick(job).rows)))
+                models[arm] = train(Texts(pool, np.sort(run.pick(job).rows)), seen)
                 done += 1
-                workers.progress("Evaluating", done / (len(trials) * len(seeds) * len(arms)))
+                report()
             for arm, predict in models.items():
                 codes = truth[scored.rows]
                 right = (predict(numbered(scored)) == classes[codes]) & (codes != MISSING)
