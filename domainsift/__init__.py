@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from domainsift.errors import InputError
+from domainsift.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from domainsift.api.distance import Distances, distance, distances
@@ -21,6 +21,7 @@ __all__ = [
     "Evaluation",
     "Index",
     "InputError",
+    "InputWarning",
     "Ranking",
     "Selection",
     "distance",

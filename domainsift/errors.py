@@ -1,6 +1,7 @@
-"""The error for a user's mistake."""
+"""The error for a user's mistake, and the warning about what was left unread."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from numbers import Integral
 from typing import Any, TypeVar
@@ -13,6 +14,19 @@ class InputError(ValueError):
 
     A message puts an argument's name in backticks, and the command line shows it as an option.
     """
+
+
+class InputWarning(UserWarning):
+    """Input that was passed over, or that could have been read another way."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def some_of(names: Sequence[object]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(map(str, names[:3])) + more
 
 
 def choose(kind: str, name: str, table: Mapping[str, T]) -> T:

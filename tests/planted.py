@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse, spatial, stats
 
 from domainsift.corpus.columns import Columns
+from domainsift.corpus.formats import format_of
 from domainsift.corpus.inputs import open_sources
+from domainsift.corpus.output import replacing
 from domainsift.corpus.pool import read_pool
 from domainsift.workers import Workers
 
@@ -34,6 +36,12 @@ def as_records(columns):
 
 def write_json_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def write(path, records):
+    with replacing(path) as stream:
+        format_of(path).write(records, stream, Columns())
     return path
 
 

@@ -1,3 +1,4 @@
+import bz2
 import csv
 import datetime
 import decimal
@@ -7,7 +8,6 @@ import json
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,10 +16,9 @@ from hypothesis import strategies as st
 
 import domainsift as ds
 from domainsift.corpus import streams
-from domainsift.corpus.columns import Columns
-from domainsift.corpus.formats import format_of, json_lines
+from domainsift.corpus.formats import json_array, json_lines
 from domainsift.corpus.output import replacing
-from tests.planted import as_records, read, records_of, reviews, write_json_lines
+from tests.planted import read, records_of, write, write_json_lines
 
 ROWS = [
     {"id": "01", "text": '"Waterproof, it said; it is not.', "label": "0"},
@@ -34,12 +33,6 @@ def table(separator=",", end="\n"):
     writer = csv.writer(text, delimiter=separator, lineterminator=end)
     writer.writerows([ROWS[0], *(row.values() for row in ROWS)])
     return text.getvalue()
-
-
-def write(path, records):
-    with replacing(path) as stream:
-        format_of(path).write(records, stream, Columns())
-    return path
 
 
 JSON = "".join(json.dumps(row) + "\n" for row in ROWS)
@@ -59,6 +52,12 @@ AS_PEOPLE_SAVE = {
     "unquoted.tsv": "\n".join(map("\t".join, [ROWS[0], *(r.values() for r in ROWS)])).encode(),
     "packed.csv.gz": gzip.compress(table().encode()),
     "windows.jsonl": JSON.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+    "powershell.jsonl": JSON.replace("\n", "\r\n").encode("utf-16"),
+    "notepad.jsonl": "\n".join(json.dumps(r, ensure_ascii=False) for r in ROWS).encode("cp1252"),
+    "array.json": json.dumps(ROWS).encode(),
+    "array.jsonl": json.dumps(ROWS).encode("utf-8-sig"),
+    "indented.json": f"\n {json.dumps(ROWS, indent=2, ensure_ascii=False)}\n".encode("utf-16"),
+    "packed.json.bz2": bz2.compress(json.dumps(ROWS).encode()),
     "two_members.jsonl.gz": gzip.compress(JSON[:50].encode()) + gzip.compress(JSON[50:].encode()),
 }
 
@@ -75,11 +74,18 @@ def test_files_as_people_save_them(name, tmp_path):
 BROKEN = {
     "cut.jsonl": (JSON[:-9].encode(), "line 4: the line is incomplete"),
     "two.jsonl": (b'{"text": "a"} {"text": "b"}\n\n', "line 1: this is not a JSON object"),
-    "array.json": (b'[{"text": "a"}]', "line 1: this is not a JSON object"),
+    "cut.json": (b'[{"text": "a"}, {"text": "b"}', "record 2: .* the array is incomplete"),
+    "comma.json": (b'[{"text": "a"} {"text": "b"}]', "record 1: this is not a JSON object"),
+    "arrays.jsonl": (b'["a", "good"]\n["b", "bad"]', "record 3: more follows the end"),
+    "wrapped.json": (b'{\n "data": [{"text": "a"}]\n}', "line 1: .* or one array of them"),
+    "skipped.jsonl": (b'{"text": "a", "x": 1}\n{"text": "b", "x": "\xff"}', "line 2: .* not UTF-8"),
+    "cut.xlsx": (b"PK\x03\x04 and no more", "not a whole workbook"),
     "byte.jsonl": (JSON.encode() + b'{"text": "\xff"}', "line 5: this is not UTF-8"),
+    "late_byte.jsonl": (JSON.encode() * 9000 + b'{"text": "\x92\x92"}', "line 36001: .* not UTF-8"),
+    "late_half.jsonl": (JSON.encode() * 9000 + b'{"text": "\\udc00"}', "line 36001: .* not valid"),
     "surrogate.jsonl": (JSON.encode() + b'{"text": "\\ud83d"}', "line 5: the text is not valid"),
     "list.jsonl": (b'\n{"text": ["a"]}', "line 2: the text is a list"),
-    "deep.jsonl": (b'{"text": "a", "x": ' + b"[" * 99_999 + b"]" * 99_999 + b"}", "line 1"),
+    "deep.jsonl": (b'{"text": "a", "x": ' + b"[" * 99_999 + b"]" * 99_999 + b"}", "line 1: .* 200"),
     "body.jsonl": (b'{"id": 1, "body": "a"}', "no column named 'text'. It has: 'id', 'body'"),
     "body.csv": (b"kind;body\ntext;a\nimage;b\n", "no column named 'text'. It has: 'kind', 'body'"),
     "comma.csv": (b'text,label\n"a\nb",1\nc, d,0\n', "line 4: the row has 3 fields where .* has 2"),
@@ -107,14 +113,7 @@ def test_broken_files_get_a_message_that_names_the_place(name, tmp_path):
         read(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["long.jsonl", "long.txt"])
-def test_a_line_past_the_limit_is_refused(name, tmp_path):
-    (tmp_path / name).write_bytes(b'{"text": "a"}\n' + b"x" * 2 * streams.LONGEST_LINE)
-    with pytest.raises(ds.InputError, match="line 2: the line is over the limit"):
-        read(tmp_path / name)
-
-
-def test_the_published_input_cases(data):
+def test_the_published_input_cases(data, tmp_path):
     folder = data.parent / "input-cases"
     if not folder.is_dir():
         pytest.skip("there is no input-cases folder beside DOMAINSIFT_DATA")
@@ -123,6 +122,7 @@ def test_the_published_input_cases(data):
         "unquoted_comma.csv": "line 2: the row has 5 fields where the header has 4",
     }
     clean = read(folder / "clean.csv")
+    expected = list(csv.DictReader((folder / "clean.csv").read_text("utf-8").splitlines()))
     for path in sorted(folder.glob("[a-z]*")):
         if path.name in refused:
             with pytest.raises(ds.InputError, match=refused[path.name]):
@@ -132,16 +132,25 @@ def test_the_published_input_cases(data):
         assert pool.text_keys.tolist() == clean.text_keys.tolist(), path
         assert pool.labels.counts(np.arange(8)) == {"0": 4, "1": 4}, path
         assert pool.domains.codes.tolist() == clean.domains.codes.tolist(), path
-        assert [next(iter(row.values())) for row in records_of(path)] == [
-            f"00{i}" for i in range(1, 9)
-        ]
+        ids_and_texts = [list(row.values())[:2] for row in records_of(path)]
+        assert ids_and_texts == [[row["id"], row["text"]] for row in expected], path
+        for ending in (path.suffix.replace("txt", "tsv"), ".jsonl"):
+            assert records_of(write(tmp_path / f"out{ending}", records_of(path))) == records_of(
+                path
+            )
+    assert list(records_of(folder / "header_case.csv")[0]) == ["ID", "Text", " LABEL", "Domain "]
+    assert list(records_of(folder / "bom_crlf.csv")[0]) == list(expected[0])
+
+
+AWKWARD = st.sampled_from([*'a"\t,\n\r\x85 \\[]{}=&\0\ufeff\uffff', "_x0041_", "<r>"])
 
 
 @pytest.mark.parametrize(
-    "ending", ["jsonl", "csv", "tsv", "parquet", "jsonl.zst", "tsv.gz", "parquet.gz"]
+    "ending",
+    ["jsonl", "json", "csv", "tsv", "parquet", "xlsx", "jsonl.zst", "tsv.gz", "parquet.gz"],
 )
 @given(
-    texts=st.lists(st.text(min_size=1) | st.text('a"\t,\n\r\x85 '), min_size=1, max_size=5),
+    texts=st.lists(st.text() | st.lists(AWKWARD).map("".join), min_size=1, max_size=5),
     names=st.sampled_from([["text"], ["note", "text"]]),
 )
 def test_any_text_survives_every_format(ending, tmp_path, texts, names):
@@ -149,9 +158,11 @@ def test_any_text_survives_every_format(ending, tmp_path, texts, names):
     assert records_of(write(tmp_path / f"rows.{ending}", records)) == records
 
 
-@pytest.mark.parametrize("ending", ["jsonl", "jsonl.gz", "csv.zst", "txt", "parquet"])
+@pytest.mark.parametrize(
+    "ending", ["jsonl", "jsonl.gz", "json", "csv.zst", "txt", "parquet", "xlsx"]
+)
 def test_chosen_rows_are_found_again_across_blocks(ending, tmp_path, monkeypatch):
-    for module in (streams, json_lines):
+    for module in (streams, json_lines, json_array):
         monkeypatch.setattr(module, "BLOCK_BYTES", 999)
     monkeypatch.setattr(streams, "_ENCODING_SAMPLE", 999)
     texts = [f"é{index}\x85{'x' * (index % 50)}" for index in range(9000)]
@@ -233,29 +244,6 @@ def test_files_with_different_columns_go_into_one_table(tmp_path):
     }
 
 
-@pytest.mark.parametrize("make", [dict, as_records, pd.DataFrame, pl.DataFrame, pa.table])
-def test_tables_in_memory(make):
-    columns = reviews(9)
-    columns["label"][0] = None
-    assert records_of(make(columns)) == as_records(columns)
-    assert read(make(columns)).labels.codes[0] == -1
-
-
-@pytest.mark.parametrize("make", [tuple, iter, np.array, pd.Series, pl.Series, pa.array])
-def test_texts_in_memory(make):
-    assert records_of(make(["a b", "c"])) == [{"text": "a b"}, {"text": "c"}]
-
-
-def test_folders_globs_and_lists_name_each_file_a_domain(tmp_path):
-    for name in ("a/train.jsonl", "b/train.jsonl", "b/v1.2.csv.gz", "b/.hidden.jsonl"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        write(tmp_path / name, [{"text": name}])
-    (tmp_path / "README.md").write_text("not data")
-    assert read(tmp_path).domains.names == ["a/train", "b/train", "v1.2"]
-    assert read(f"{tmp_path}/*/*.jsonl").domains.names == ["a/train", "b/train"]
-    assert read([f"{tmp_path}/b/v1.2.csv.gz", tmp_path / "a"]).domains.names == ["train", "v1.2"]
-
-
 def test_a_file_that_changed_is_not_fetched_from(tmp_path):
     pool = read(write(tmp_path / "a.jsonl", ROWS))
     write(tmp_path / "a.jsonl", ROWS[1:])
@@ -271,16 +259,6 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(failure, tmp_pa
         raise failure
     assert list(tmp_path.iterdir()) == [path]
     assert records_of(path) == ROWS
-
-
-def test_lists_of_globs_and_folders_are_paths_even_with_a_typo(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "books").mkdir()
-    write(tmp_path / "books/a.csv", ROWS)
-    assert len(read(["books"])) == len(read(["books/a*"])) == 4
-    assert len(read(["books", "music", "films"])) == 3
-    with pytest.raises(ds.InputError, match="matches 'typo'"):
-        read(["books", "books/a.csv", "typo"])
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
@@ -302,13 +280,6 @@ def test_a_row_that_names_no_domain_has_its_files_in_any_block(tmp_path):
     assert pool.domains.counts(np.arange(2001)) == {"file": 2000, "own": 1}
 
 
-def test_changing_a_data_frame_later_does_not_mix_up_its_rows():
-    frame = pd.DataFrame(ROWS)
-    pool = read(frame)
-    frame["id"] = "other"
-    assert pool.locate(np.arange(4)).fetch() == ROWS
-
-
 @pytest.mark.parametrize("kind", [pa.binary(), pa.string_view()])
 def test_other_types_of_parquet_text(kind, tmp_path):
     pq.write_table(pa.table({"text": pa.array(["é", "b"], kind)}), tmp_path / "a.parquet")
@@ -323,17 +294,46 @@ def test_a_range_index_is_not_put_on_other_rows(tmp_path):
     assert pd.read_parquet(tmp_path / "b.parquet").index.name is None
 
 
-@pytest.mark.parametrize(
-    ("corpus", "message"),
-    [
-        ([pd.DataFrame(ROWS)], "the text is a DataFrame"),
-        (pl.DataFrame(ROWS).lazy(), "Got a LazyFrame"),
-        (pd.DataFrame([["a", 1, 2]], columns=["text", "x", "x"]), "several columns of one name"),
-        ({"text": ["a", "b"], "id": [1]}, "2 texts but 1 of 'id'"),
-        ({"text": ["a"], "label": {0: "x"}}, "Got a dict"),
-        (np.arange(3), "holds numbers"),
-    ],
-)
-def test_things_that_are_not_a_corpus_are_refused(corpus, message):
-    with pytest.raises(ds.InputError, match=message):
-        read(corpus)
+def test_json_output_is_one_array_and_an_arrays_rows_go_on_one_line_each(tmp_path):
+    (tmp_path / "a.json").write_text('[\n{"text": "a",\n "x": 1.10},\n"b", null, {"text":\n NaN},]')
+    records = records_of(tmp_path / "a.json")
+    lines = write(tmp_path / "b.jsonl", records).read_text().splitlines()
+    assert lines == [
+        '{"text": "a", "x": 1.10}',
+        '{"text": "b"}',
+        *['{"text": null}', '{"text":null}'],
+    ]
+    assert json.loads(write(tmp_path / "b.json", records).read_text()) == list(
+        map(json.loads, lines)
+    )
+
+
+def test_rows_are_found_again_in_json_of_another_encoding(tmp_path, monkeypatch):
+    for name in ("BLOCK_BYTES", "_ENCODING_SAMPLE"):
+        monkeypatch.setattr(streams, name, 999)
+    rows = [{"text": f"é😀 {index}"} for index in range(900)]
+    lines = (json.dumps(row, ensure_ascii=False) for row in rows)
+    (tmp_path / "a.jsonl").write_text("\n".join(lines), "utf-16")
+    chosen = np.array([899, 3, 450])
+    assert read(tmp_path / "a.jsonl").locate(chosen).fetch() == [rows[row] for row in chosen]
+
+
+@pytest.mark.parametrize("ending", ["json", "csv", "parquet", "xlsx"])
+def test_a_row_nested_to_the_limit_goes_into_every_format(ending, tmp_path):
+    nested = json.loads("[" * 199 + '"[[["' + "]" * 199)
+    path = write_json_lines(tmp_path / "a.jsonl", [{"text": "{" * 500, "x": nested}])
+    (row,) = records_of(write(tmp_path / f"b.{ending}", records_of(path)))
+    assert (row["x"] if ending == "json" else json.loads(row["x"])) == nested
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "tsv", "parquet", "xlsx"])
+def test_files_of_different_formats_and_columns_lose_no_cell(ending, tmp_path):
+    parts = {
+        "a.csv": {"id": "007", "text": "a"},
+        "b.xlsx": {"text": "b", "note": "=1+1"},
+        "c.parquet": {"text": "c", "id": "x", "site": "é"},
+        "d.json": {"site": "d\ne", "text": "d"},
+    }
+    inputs = [write(tmp_path / name, [row]) for name, row in parts.items()]
+    rows = records_of(write(tmp_path / f"out.{ending}", records_of(inputs)))
+    assert [{name: cell for name, cell in row.items() if cell} for row in rows] == [*parts.values()]

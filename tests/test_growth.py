@@ -79,6 +79,14 @@ def test_a_selection_trains_better_than_random_rows_on_any_device(method, device
     assert accuracy(chosen) > accuracy(select(method="random", device="cpu")) + 0.1
 
 
+@growing
+def test_a_pool_sorted_by_label_gives_both_classes(method, monkeypatch):
+    monkeypatch.setattr(growth, "SHORTLIST_WORDS", 0)
+    pool = sorted(as_records(reviews(6000)), key=lambda row: row["label"])
+    labels = Counter(row["label"] for row in select(pool, method=method).rows())
+    assert min(labels["bad"], labels["good"]) >= 12
+
+
 def test_guided_passes_over_wrong_labels():
     wrong = np.random.default_rng(0).random(900) < 0.15
     flip = {"good": "bad", "bad": "good"}

@@ -109,3 +109,28 @@ def test_a_data_set_keeps_its_features_and_minus_one_is_no_label(tmp_path):
 def test_several_splits_are_refused():
     with pytest.raises(ds.InputError, match=r"Give one, such as \['train'\]"):
         select(datasets.DatasetDict(train=datasets.Dataset.from_dict(COLUMNS)))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        ([pd.DataFrame(COLUMNS)], "the text is a DataFrame"),
+        (pl.DataFrame(COLUMNS).lazy(), "Got a LazyFrame"),
+        (pd.DataFrame([["a", 1, 2]], columns=["text", "x", "x"]), "several columns of one name"),
+        ({"text": ["a", "b"], "id": [1]}, "2 texts but 1 of 'id'"),
+        ({"text": ["a"], "label": {0: "x"}}, "Got a dict"),
+        ({"text": pd.DataFrame(COLUMNS)}, "Got a DataFrame"),
+        (np.arange(3), "holds numbers"),
+    ],
+)
+def test_things_that_are_not_a_corpus_are_refused(corpus, message):
+    with pytest.raises(ds.InputError, match=message):
+        read(corpus)
+
+
+@pytest.mark.parametrize("make", [dict, as_records, pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_null_is_no_text_and_no_label(make):
+    columns = {"text": ["a", None, "b"], "label": [None, "x", "y"]}
+    pool = read(make(columns))
+    assert (pool.lengths.tolist(), pool.labels.codes.tolist()) == ([1, 0, 1], [-1, 0, 1])
+    assert pool.locate(np.arange(3)).fetch() == as_records(columns)

@@ -1,6 +1,8 @@
 """The command line: it parses, calls the public functions and prints."""
 
 import gc
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -38,6 +40,8 @@ def _root(
 def main() -> None:
     # Scanning torch's objects, while it loads and again at exit, would take a third of a small run.
     gc.set_threshold(1_000_000)
+    # As Ctrl-C does, a request to stop unwinds the stack, which removes unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="domainsift")
     finally:

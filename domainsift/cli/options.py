@@ -21,7 +21,7 @@ def _space(text: str, metavar: str) -> Any:
 Pool = Annotated[
     list[Path],
     typer.Argument(
-        help="An index, or files, folders or globs: JSON Lines, CSV, TSV, Parquet, text."
+        help="Files (JSON, CSV, TSV, xlsx, Parquet, text), folders, globs, an index, or -."
     ),
 ]
 TextColumn = Annotated[str | None, _column("text")]

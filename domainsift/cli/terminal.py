@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from domainsift import workers
-from domainsift.errors import InputError
+from domainsift.errors import InputError, InputWarning
 
 _SECONDS_BEFORE_BAR = 0.7
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,11 +36,17 @@ def inert(text: str) -> str:
 def explaining_mistakes(context: typer.Context) -> Iterator[None]:
     """End with the message alone and status 2, naming options where it names arguments."""
     options = {parameter.name: parameter.opts[0] for parameter in context.command.params}
+
+    def say(kind: str, message: object) -> None:
+        text = re.sub(r"`(\w+)`", lambda found: options.get(found[1], found[0]), str(message))
+        print(f"{kind}: {inert(text)}", file=sys.stderr)
+
     try:
-        yield
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: say("Note", message)
+            yield
     except (InputError, OSError) as error:
-        message = re.sub(r"`(\w+)`", lambda found: options.get(found[1], found[0]), str(error))
-        print(f"Error: {inert(message)}", file=sys.stderr)
+        say("Error", error)
         raise typer.Exit(2) from None
 
 

@@ -11,6 +11,7 @@ import numpy as np
 MISSING = -1
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_NO_LABEL = {"NA", "NaN", "nan", "NULL", "null", "#N/A", "\\N"}
 _to_json = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
 
 
@@ -39,6 +40,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, Sized) and not isinstance(value, str | bytes):
         raise TypeError(f"the text is a {type(value).__name__}, not a string")
     return value.decode() if isinstance(value, bytes) else as_string(value)
+
+
+def exported_labels(cells: Sequence[Any]) -> list[Any]:
+    """In a text file or a sheet, these words are how R, Excel and databases say "missing"."""
+    return [None if cell in _NO_LABEL else cell for cell in cells]
 
 
 def _category_name(cell: str) -> str:

@@ -1,14 +1,19 @@
-"""Telling whether a file has changed: at once by its stamp, or surely by its digest."""
+"""Telling whether files have changed: at once by their stamp, or surely by their digest."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from domainsift.errors import InputError
-from domainsift.workers import Workers
 
-_BLOCK_BYTES = 1 << 24  # part of the index's format
+# Both are part of the index's format.
+_BLOCK_BYTES = 1 << 24
+_BLOCK_FILES = 1 << 10
+
+Hasher = Callable[[], bytes]
+"""Gives the SHA-256 of one block. A digest is that of its blocks', so workers can share it."""
 
 
 class Stamp(NamedTuple):
@@ -22,20 +27,30 @@ def stamp_of(path: Path) -> Stamp:
     return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def digests(paths: Sequence[Path], workers: Workers | None = None) -> list[str]:
-    """For each file, the SHA-256 of its blocks' SHA-256s, so that workers can share one file."""
-    workers = workers or Workers()
-    totals = {path: hashlib.sha256() for path in paths}
-    blocks = [(p, start) for p in totals for start in range(0, p.stat().st_size, _BLOCK_BYTES)]
-    for (path, _), digest in zip(
-        blocks, workers.step("Checking", _digest_of_block, blocks), strict=True
-    ):
-        totals[path].update(digest)
-    return [totals[path].hexdigest() for path in paths]
+def stamp_of_folder(folder: Path, names: Sequence[str]) -> Stamp:
+    """In place of the last time, a hash of all names and stamps."""
+    stamps = [stamp_of(folder / name) for name in names]
+    mark = hashlib.sha256(ascii([*zip(names, stamps, strict=True)]).encode()).digest()
+    newest = max((stamp.modified_ns for stamp in stamps), default=0)
+    return Stamp(sum(stamp.size for stamp in stamps), newest, int.from_bytes(mark[:7]))
 
 
-def _digest_of_block(block: tuple[Path, int]) -> bytes:
-    path, start = block
+def hashers_of(path: Path) -> list[Hasher]:
+    starts = range(0, path.stat().st_size, _BLOCK_BYTES)
+    return [partial(_hash_block, path, start) for start in starts]
+
+
+def hashers_of_folder(folder: Path, names: Sequence[str]) -> list[Hasher]:
+    starts = range(0, len(names), _BLOCK_FILES)
+    return [partial(_hash_files, folder, names[start : start + _BLOCK_FILES]) for start in starts]
+
+
+def _hash_files(folder: Path, names: Sequence[str]) -> bytes:
+    hashes = [(name, [hasher() for hasher in hashers_of(folder / name)]) for name in names]
+    return hashlib.sha256(ascii(hashes).encode()).digest()
+
+
+def _hash_block(path: Path, start: int) -> bytes:
     try:
         with path.open("rb") as file:
             file.seek(start)

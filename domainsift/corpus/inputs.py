@@ -8,15 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from domainsift.corpus.columns import Columns, plain_name
-from domainsift.corpus.formats import (
-    KNOWN_ENDINGS,
-    format_of,
-    has_known_format,
-    without_compression,
-)
+from domainsift.corpus.formats import has_known_format, without_compression
 from domainsift.corpus.index.manifest import is_index
 from domainsift.corpus.index.saved import SavedPool
 from domainsift.corpus.memory import MemorySource
+from domainsift.corpus.pipes import STANDARD_INPUT
+from domainsift.corpus.places import DOCUMENTS, open_place, places_of
 from domainsift.corpus.source import FileSource, Source
 from domainsift.errors import InputError
 
@@ -41,7 +38,7 @@ def paths_in(corpus: Any) -> list[Path] | None:
 def _is_path(item: Any) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    if os.path.isdir(item):
+    if os.path.isdir(item.removeprefix(DOCUMENTS)):
         return item.strip(".") != ""
     if len(item.split()) != 1 or "://" in item:
         return os.path.isfile(item)
@@ -64,7 +61,8 @@ def _is_corpus(item: Any) -> bool:
 
 
 def input_files(*groups: Sequence[Source]) -> list[Path]:
-    return [source.path for group in groups for source in group if isinstance(source, FileSource)]
+    sources = (source for group in groups for source in group if isinstance(source, FileSource))
+    return [file for source in sources for file in source.files]
 
 
 def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list[Source]:
@@ -78,7 +76,7 @@ def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list
     items = corpus if isinstance(corpus, list | tuple) else [corpus]
     already_open = {Path(item): item for item in items if isinstance(item, SavedPool)}
     indexes, files = {}, []
-    places = [place for path in paths for place in files_and_indexes(path)]
+    places = [place for path in paths for place in places_of(path)]
     for place in places:
         if is_index(place):
             index = already_open[place] if place in already_open else SavedPool(place)
@@ -90,7 +88,7 @@ def open_sources(corpus: Any, name: str, columns: Columns, **given: Any) -> list
         if place in indexes:
             sources += [source.in_domain(next(domains)) for source in indexes[place]]
         else:
-            sources.append(format_of(place).open(place, columns, next(domains)))
+            sources.append(open_place(place, columns, next(domains)))
     _check_one_text_column(sources)
     return sources
 
@@ -104,45 +102,18 @@ def _check_one_text_column(sources: list[Source]) -> None:
         )
 
 
-def files_and_indexes(path: Path) -> list[Path]:
-    """What a path stands for. An index inside a folder is no part of that folder's data."""
-    if os.path.isfile(path) or is_index(path):
-        return [path]
-    if os.path.isdir(path):
-        files = _data_files(path)
-        if not files:
-            raise InputError(f"The folder {path} holds no data files. These are: {KNOWN_ENDINGS}.")
-        return files
-    if os.path.exists(path):
-        raise InputError(f"{path} is not a regular file. Rows are read twice, so save them first.")
-    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
-    files = [file for match in matches for file in _matched(match)]
-    if not files:
-        raise InputError(f"No data file or folder matches {str(path)[:200]!r}. Check the path.")
-    return list(dict.fromkeys(files))
-
-
-def _matched(path: Path) -> list[Path]:
-    if path.is_dir():
-        return [path] if is_index(path) else _data_files(path)
-    return [path] if has_known_format(path) and not is_index(path.parent) else []
-
-
-def _data_files(folder: Path) -> list[Path]:
-    files = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or is_index(path):
-            continue
-        if path.is_dir():
-            files += _data_files(path)
-        elif has_known_format(path):
-            files.append(path)
-    return files
+def _stem(path: Path) -> Path:
+    path = Path(
+        os.path.abspath(
+            "stdin" if str(path) in STANDARD_INPUT else str(path).removeprefix(DOCUMENTS)
+        )
+    )
+    return path if os.path.isdir(path) else without_compression(path).with_suffix("")
 
 
 def domain_names(files: list[Path]) -> list[str]:
     """Each file's stem. Files in different folders that share a stem get their folder too."""
-    places = [without_compression(file.absolute()).with_suffix("") for file in files]
+    places = [_stem(file) for file in files]
     uses = Counter(place.name for place in set(places))
     common = os.path.commonpath([place.parent for place in places])
     return [

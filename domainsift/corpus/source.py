@@ -1,9 +1,13 @@
 """What every file format and in-memory table offers: rows in batches, and chosen rows again."""
 
 import copy
+import hashlib
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,15 +15,17 @@ import numpy as np
 
 from domainsift.corpus.cells import as_text
 from domainsift.corpus.columns import Columns
-from domainsift.corpus.fingerprints import digests, stamp_of
+from domainsift.corpus.fingerprints import Hasher, Stamp, hashers_of, stamp_of
 from domainsift.corpus.scripts import fold_and_encode
 from domainsift.errors import InputError
+from domainsift.workers import Workers
 
 if TYPE_CHECKING:
     from domainsift.corpus.index.saved import SavedPool
 
 Record = dict[Any, Any]
 BATCH_ROWS = 4096
+LONGEST_TEXT = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,10 @@ class Source(ABC):
     def error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.row_word} {number}: {problem}")
 
+    def too_long(self, number: int, what: str) -> InputError:
+        limit = LONGEST_TEXT >> 20
+        return self.error(number, f"the {what} is over the limit of {limit} MB. Split it.")
+
     def batch(
         self,
         cells: Mapping[str, Sequence[Any]],
@@ -68,8 +78,11 @@ class Source(ABC):
     ) -> Batch:
         """Make a batch of cells by role. By default, rows are located by their numbers."""
         try:
-            texts = fold_and_encode([t if type(t) is str else as_text(t) for t in cells["text"]])
-        except (TypeError, UnicodeError):
+            strings = [text if type(text) is str else as_text(text) for text in cells["text"]]
+            if max(map(len, strings), default=0) > LONGEST_TEXT:
+                raise OverflowError
+            texts = fold_and_encode(strings)
+        except (TypeError, UnicodeError, OverflowError):
             for number, text in zip(numbers, cells["text"], strict=True):
                 self._check_text(number, text)
             raise
@@ -78,7 +91,8 @@ class Source(ABC):
 
     def _check_text(self, number: int, text: Any) -> None:
         try:
-            as_text(text).encode()
+            if len(as_text(text).encode()) > LONGEST_TEXT:
+                raise self.too_long(number, "text")
         except TypeError as error:
             raise self.error(number, f"{error}. Name another with `text_column`.") from None
         except UnicodeError as error:
@@ -89,12 +103,23 @@ class Source(ABC):
 class FileSource(Source):
     span: Span | None = None  # what `batches` reads, if not the whole file
     digest: str | None = None  # of the content, where an index has taken it
+    keeps: object = None  # alive, because the file is deleted with it
 
     def __init__(self, path: Path, columns: Columns, domain: str) -> None:
         super().__init__(str(path), columns, domain)
         self.path = path.absolute()
-        self.stamp = stamp_of(self.path)
+        self.stamp = self.current_stamp()
         self.size = self.stamp.size
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path]
+
+    def current_stamp(self) -> Stamp:
+        return stamp_of(self.path)
+
+    def hashers(self) -> list[Hasher]:
+        return hashers_of(self.path)
 
     def spans(self, size: int) -> list[Span]:
         """Cut the file into spans of about so many bytes, or none if it must be read whole."""
@@ -116,16 +141,17 @@ class FileSource(Source):
 
     def check_unchanged(self) -> None:
         """A file that was only touched or copied passes, if its digest is known."""
-        stamp = stamp_of(self.path) if self.path.is_file() else None
-        if stamp == self.stamp:
-            return
-        if (
-            stamp
-            and self.digest
-            and stamp.size == self.size
-            and digests([self.path]) == [self.digest]
-        ):
-            self.stamp = stamp
-            return
+        with suppress(FileNotFoundError, NotADirectoryError):
+            stamp = self.current_stamp()
+            could_pass = self.digest and stamp.size == self.size
+            if stamp == self.stamp or (could_pass and digests([self], Workers()) == [self.digest]):
+                self.stamp = stamp
+                return
         cure = self.index.cure if self.index is not None else "Run this again."
         raise InputError(f"{self.name} has changed since it was read. {cure}")
+
+
+def digests(sources: Sequence[FileSource], workers: Workers) -> list[str]:
+    hashers = [source.hashers() for source in sources]
+    hashes = workers.step("Checking", operator.call, list(chain.from_iterable(hashers)))
+    return [hashlib.sha256(b"".join(islice(hashes, len(own)))).hexdigest() for own in hashers]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from domainsift.corpus.columns import Columns
-from domainsift.corpus.formats import delimited, json_lines, parquet, plain_text
+from domainsift.corpus.formats import delimited, json_array, json_lines, parquet, plain_text, xlsx
 from domainsift.corpus.source import FileSource, Record
 from domainsift.corpus.streams import COMPRESSIONS, compression_of
 from domainsift.errors import InputError
@@ -19,14 +19,15 @@ class Format:
     write: Callable[[list[Record], BinaryIO, Columns], None]
 
 
-JSON_LINES = Format(json_lines.JsonLines, json_lines.write)
+JSON_LINES = Format(json_array.open_json, json_lines.write)
 FORMATS = {
     ".jsonl": JSON_LINES,
     ".ndjson": JSON_LINES,
-    ".json": JSON_LINES,
+    ".json": Format(json_array.open_json, json_array.write),
     ".csv": Format(delimited.Delimited, partial(delimited.write, separator=",")),
     ".tsv": Format(delimited.Delimited, partial(delimited.write, separator="\t")),
     ".parquet": Format(parquet.Parquet, parquet.write),
+    ".xlsx": Format(xlsx.Workbook, xlsx.write),
     ".txt": Format(plain_text.open_text, plain_text.write),
 }
 KNOWN_ENDINGS = f"{', '.join(FORMATS)}, each also with {' or '.join(COMPRESSIONS)}"

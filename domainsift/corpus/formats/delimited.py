@@ -10,14 +10,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from domainsift.corpus.cells import as_string
+from domainsift.corpus.cells import as_string, exported_labels
 from domainsift.corpus.columns import Columns, as_columns
 from domainsift.corpus.formats import header
 from domainsift.corpus.formats.cuts import line_spans
 from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record, Span
 from domainsift.corpus.streams import text_lines
-
-_NO_LABEL = {"NA", "NaN", "nan", "NULL", "null", "#N/A", "\\N"}  # as R, Excel and databases export
 
 
 class Delimited(FileSource):
@@ -67,7 +65,7 @@ class Delimited(FileSource):
         while block := list(islice(rows, BATCH_ROWS)):
             cells = {role: [row[at] for _, row in block] for role, at in positions.items()}
             if "label" in cells:
-                cells["label"] = ["" if cell in _NO_LABEL else cell for cell in cells["label"]]
+                cells["label"] = exported_labels(cells["label"])
             yield self.batch(cells, [number for number, _ in block], self._share_read)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -99,7 +97,7 @@ class Delimited(FileSource):
         return self.error(number, f"the row has {found} where the header has {width}. {cure}")
 
     def fetch(self, locations: np.ndarray) -> list[Record]:
-        names = _distinct(self.layout.names)
+        names = header.distinct(self.layout.names)
         lines, consumed = self.lines(), 0
         records = []
         for number in locations.tolist():
@@ -107,19 +105,6 @@ class Delimited(FileSource):
             records.append(dict(zip(names, next(reader), strict=False)))
             consumed = number - 1 + reader.line_num
         return records
-
-
-def _distinct(names: tuple[str, ...]) -> list[str]:
-    """Number the later columns of one name, so that a record can hold them all."""
-    taken = set(names)
-    distinct: dict[str, None] = {}
-    for name in names:
-        candidate, copy = name, 0
-        while candidate in distinct or (copy and candidate in taken):
-            copy += 1
-            candidate = f"{name}.{copy}"
-        distinct[candidate] = None
-    return list(distinct)
 
 
 def write(records: list[Record], stream: BinaryIO, columns: Columns, separator: str) -> None:

@@ -3,13 +3,13 @@
 import csv
 import importlib.util
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from domainsift.corpus.columns import Columns, plain_name
-from domainsift.corpus.streams import LONGEST_LINE
+from domainsift.corpus.source import LONGEST_TEXT
 
 SEPARATORS = "\t,;|"
 LINES_SEARCHED = 50
@@ -25,7 +25,7 @@ def private_csv() -> Any:
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    module.field_size_limit(LONGEST_LINE)
+    module.field_size_limit(LONGEST_TEXT)
     return module
 
 
@@ -46,6 +46,12 @@ class Layout:
             strict=strict,
         )
 
+    def share_fitting(self, lines: list[str]) -> float:
+        """The share of the rows under the header that are as wide as it."""
+        rows = self.reader(lines[self.header_line :], strict=False)
+        fits = [len(row) == len(self.names) for row in rows if row]
+        return sum(fits) / max(len(fits), 1)
+
 
 def split_line(line: str, separator: str) -> list[str]:
     return next(Layout(separator).reader([line], strict=False), [])
@@ -53,22 +59,43 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def find_header(lines: list[str], columns: Columns) -> Layout | None:
     """The first line that names the text column, with nothing above it but titles."""
-    wanted = {plain_name(name) for name in columns.text_names}
     for index, line in enumerate(lines):
         for separator in SEPARATORS if any(map(line.__contains__, SEPARATORS)) else ",":
             names = split_line(line, separator)
-            if wanted.isdisjoint(map(plain_name, names)):
+            if not names_the_text(names, columns):
                 continue
-            above = [_filled(split_line(title, separator)) for title in lines[:index]]
-            # A row as full as this one is the real header, and "text" is only a value under it.
-            if above and above[-1] and max(above) >= _filled(names) and lines[0][:4] != "sep=":
-                return None
-            if sum(map(bool, above)) > (_MOST_TITLE_LINES if len(names) > 1 else 1):
+            above = [split_line(title, separator) for title in lines[:index] if title[:4] != "sep="]
+            if not are_titles(above, names):
                 return None
             spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
             layout = Layout(separator, index + 1, spaced=spaced)
             return replace(layout, names=tuple(next(layout.reader([line], strict=False))))
     return None
+
+
+def names_the_text(names: list[str], columns: Columns) -> bool:
+    return not set(map(plain_name, columns.text_names)).isdisjoint(map(plain_name, names))
+
+
+def are_titles(rows: list[list[str]], header: list[str]) -> bool:
+    """A row as full as the header is the real one, and "text" is only a value under it."""
+    above = list(map(_filled, rows))
+    if above and above[-1] and max(above) >= _filled(header):
+        return False
+    return sum(map(bool, above)) <= (_MOST_TITLE_LINES if len(header) > 1 else 1)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Number the later columns of one name, so that a record can hold them all."""
+    taken = set(names)
+    numbered: dict[str, None] = {}
+    for name in names:
+        candidate, copy = name, 0
+        while candidate in numbered or (copy and candidate in taken):
+            copy += 1
+            candidate = f"{name}.{copy}"
+        numbered[candidate] = None
+    return list(numbered)
 
 
 def _filled(cells: list[str]) -> int:

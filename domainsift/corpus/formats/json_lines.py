@@ -1,10 +1,10 @@
-"""JSON Lines: one object a line, in UTF-8. A row's location is its byte offset."""
+"""JSON Lines: one object a line. A row's location is its byte offset, counted in UTF-8."""
 
 import codecs
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress, pairwise
 from operator import attrgetter
 from typing import Any, BinaryIO
@@ -14,17 +14,17 @@ import numpy as np
 
 from domainsift.corpus.cells import as_json
 from domainsift.corpus.columns import Columns
-from domainsift.corpus.source import Batch, FileSource, Record, Span
+from domainsift.corpus.formats.nesting import DEEPEST, first_too_deep
+from domainsift.corpus.source import LONGEST_TEXT, Batch, FileSource, Record, Span
 from domainsift.corpus.streams import (
     BLOCK_BYTES,
-    LONGEST_LINE,
     compression_of,
-    line_too_long,
+    detect_encoding,
+    first_bytes,
     reading,
+    reading_as_utf8,
 )
 from domainsift.errors import InputError
-
-_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8."
 
 
 def _loads(line: bytes) -> Any:
@@ -55,13 +55,24 @@ class JsonRecord(dict[str, Any]):
 
 
 class JsonLines(FileSource):
+    cure = 'Give one whole object on each line, such as {"text": "..."}, or one array of them.'
+
+    @cached_property
+    def _is_utf8(self) -> bool:
+        """JSON should be, so one stray byte does not make it Windows-1252."""
+        encoding = detect_encoding(first_bytes(self.path, BLOCK_BYTES), strays=1)
+        return codecs.lookup(encoding).name.startswith("utf-8")
+
+    def _reading(self, span: Span | None = None) -> Any:
+        return reading(self, span) if self._is_utf8 else reading_as_utf8(self)
+
     def spans(self, size: int) -> list[Span]:
-        if compression_of(self.path):
+        if compression_of(self.path) or not self._is_utf8:
             return []
         cuts = [0]
         with reading(self) as (stream, _):
             while cuts[-1] < self.size:
-                end = stream.seek(cuts[-1] + size) + len(stream.readline(LONGEST_LINE))
+                end = stream.seek(cuts[-1] + size) + len(stream.readline(LONGEST_TEXT))
                 cuts.append(min(end, self.size))
         return [Span(start, end) for start, end in pairwise(cuts)]
 
@@ -82,6 +93,7 @@ class JsonLines(FileSource):
                 lines, numbers = list(compress(lines, filled)), list(compress(numbers, filled))
                 offsets = offsets[filled]
             if lines:
+                self._check(lines, numbers)
                 row = self._parse(lines[0], numbers[0])
                 first_row = first_row or row
                 cells = self._cells_like(row, lines) or self._cells(lines, numbers)
@@ -90,13 +102,26 @@ class JsonLines(FileSource):
         if first_row is not None and not has_text and not self._has_text_elsewhere():
             raise self.columns.no_text(first_row, self.name)
 
+    def _check(self, lines: list[bytes], numbers: Sequence[int]) -> None:
+        """What the parser would not notice in the columns that it skips."""
+        block = b"".join(lines)
+        ends = np.cumsum(np.fromiter(map(len, lines), np.int64, len(lines)))
+        if (deep := first_too_deep(np.frombuffer(block, np.uint8), ends)) >= 0:
+            problem = f"the row is nested past the limit of {DEEPEST} levels. Flatten it."
+            raise self.error(numbers[deep], problem)
+        try:
+            block.isascii() or block.decode()
+        except UnicodeDecodeError as error:
+            number = numbers[int(np.searchsorted(ends, error.start, "right"))]
+            raise self.error(number, "this is not UTF-8 text. Save the file as UTF-8.") from None
+
     def _has_text_elsewhere(self) -> bool:
         whole = JsonLines(self.path, self.columns, self.domain)
         return self.span is not None and any(any(batch.texts) for batch in whole.batches())
 
     def fetch(self, locations: np.ndarray) -> list[Record]:
         records: list[Record] = []
-        with reading(self) as (stream, _):
+        with self._reading() as (stream, _):
             position = 0
             for location in locations.tolist():
                 if stream.seekable():
@@ -105,22 +130,19 @@ class JsonLines(FileSource):
                     position += len(stream.read(min(BLOCK_BYTES, location - position))) or location
                 line = stream.readline()
                 position += len(line)
-                try:
-                    records.append(JsonRecord(line))
-                except UnicodeDecodeError:  # in a column that reading skipped
-                    raise InputError(f"{self.name}, row at byte {location}: {_NOT_UTF8}") from None
+                records.append(JsonRecord(line))
         return records
 
     def _blocks(self) -> Iterator[tuple[list[bytes], int, np.ndarray, float]]:
         """Yield whole lines, the number of the first, their offsets and the share read."""
         position, number = self.span.start if self.span else 0, 1
-        with reading(self, self.span) as (stream, share_read):
+        with self._reading(self.span) as (stream, share_read):
             while block := stream.read(BLOCK_BYTES):
                 lines = io.BytesIO(block).readlines()
                 if not lines[-1].endswith(b"\n"):
-                    lines[-1] += stream.readline(LONGEST_LINE)
-                if len(lines[-1]) >= LONGEST_LINE:
-                    raise line_too_long(self, number + len(lines) - 1)
+                    lines[-1] += stream.readline(LONGEST_TEXT)
+                if len(lines[-1]) >= LONGEST_TEXT:
+                    raise self.too_long(number + len(lines) - 1, "line")
                 sizes = np.fromiter(map(len, lines), np.int64, len(lines))
                 offsets = position + np.cumsum(sizes) - sizes
                 position += int(sizes.sum())
@@ -134,7 +156,7 @@ class JsonLines(FileSource):
         roles = self.columns.among(row, self.name)
         try:
             rows = list(map(_decoder(tuple(row), tuple(roles.items())), lines))
-        except (ValueError, RecursionError):
+        except ValueError:
             return None
         return {role: list(map(attrgetter(role), rows)) for role in roles}
 
@@ -151,20 +173,21 @@ class JsonLines(FileSource):
     def _parse(self, line: bytes, number: int) -> Record:
         try:
             row = _loads(line)
-        except UnicodeDecodeError:
-            raise self.error(number, _NOT_UTF8) from None
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             if line.lstrip().startswith(b"{") and not line.rstrip().endswith((b"}", b"},")):
-                problem = "the line is incomplete. Each row must be whole, and on one line."
+                problem = f"the {self.row_word} is incomplete. {self.cure}"
                 raise self.error(number, problem) from None
             row = error
         if isinstance(row, dict):
             return row
         cause = f" ({row.msg})" if isinstance(row, json.JSONDecodeError) else ""
-        cure = 'JSON Lines has one on each line, such as {"text": "..."}.'
-        raise self.error(number, f"this is not a JSON object{cause}. {cure}")
+        raise self.error(number, f"this is not a JSON object{cause}. {self.cure}")
+
+
+def line_of(record: Record) -> bytes:
+    return record.line if isinstance(record, JsonRecord) else as_json(record)
 
 
 def write(records: list[Record], stream: BinaryIO, columns: Columns) -> None:
     for record in records:
-        stream.write((record.line if isinstance(record, JsonRecord) else as_json(record)) + b"\n")
+        stream.write(line_of(record) + b"\n")

@@ -10,8 +10,10 @@ import numpy as np
 from domainsift.corpus.cells import as_string
 from domainsift.corpus.columns import Columns, as_columns, plain_name
 from domainsift.corpus.source import BATCH_ROWS, Batch, FileSource, Record, Span
-from domainsift.corpus.streams import BLOCK_BYTES, compression_of, reading
+from domainsift.corpus.streams import BLOCK_BYTES, compression_of, reading, seekable
 from domainsift.errors import InputError
+
+_DEEPEST = 30
 
 
 class ArrowRecord(dict[str, Any]):
@@ -33,8 +35,9 @@ class Parquet(FileSource):
 
         with reading(self) as (stream, _):
             try:
-                seekable = stream if stream.seekable() else pa.BufferReader(stream.read())
-                yield pq.ParquetFile(seekable, buffer_size=BLOCK_BYTES, pre_buffer=False)
+                yield pq.ParquetFile(
+                    seekable(self, stream), buffer_size=BLOCK_BYTES, pre_buffer=False
+                )
             except (pa.ArrowException, UnicodeDecodeError) as error:
                 raise InputError(f"{self.name} is not a whole Parquet file: {error}") from None
 
@@ -129,13 +132,21 @@ def _rejoined(records: list[Record]) -> Any:
     return _without_range_index(arrow_take(joined, order))
 
 
+def _fits(kind: Any, depth: int = 0) -> bool:
+    """Parquet has no empty struct, and its readers refuse deep nesting."""
+    children = (kind.field(index).type for index in range(kind.num_fields))
+    return (
+        str(kind) != "struct<>" and depth < _DEEPEST and all(_fits(c, depth + 1) for c in children)
+    )
+
+
 def _column(values: list[Any]) -> Any:
     """Parquet allows one type a column, so values of mixed types are written as strings."""
     import pyarrow as pa
 
     kinds = {float if type(value) is int else type(value) for value in values if value is not None}
     try:
-        if len(kinds) <= 1 and "struct<>" not in str((column := pa.array(values)).type):
+        if len(kinds) <= 1 and _fits((column := pa.array(values)).type):
             return column
     except (pa.ArrowException, OverflowError):
         pass

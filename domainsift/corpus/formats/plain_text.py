@@ -22,10 +22,8 @@ def open_text(path: Path, columns: Columns, domain: str) -> FileSource:
     table = Delimited(path, columns, domain)
     layout = header.find_header(table.first_lines, columns)
     if layout and len(layout.names) > 1:
-        rows = layout.reader(table.first_lines[layout.header_line :], strict=False)
-        fits = [len(row) == len(layout.names) for row in rows if row]
-        unlike_prose = layout.header_line == 1 and not layout.spaced and 2 * sum(fits) > len(fits)
-        if layout.separator == "\t" or unlike_prose:
+        plain = layout.header_line == 1 and not layout.spaced
+        if layout.separator == "\t" or (plain and layout.share_fitting(table.first_lines) > 0.5):
             return table
     return PlainText(path, columns, domain)
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from domainsift.corpus.fingerprints import digests
 from domainsift.corpus.index.manifest import VERSION, Contents, Manifest, Reading, ShardEntry
 from domainsift.corpus.index.shards import pack_shard
 from domainsift.corpus.index.store import Store, name_for
 from domainsift.corpus.pool import make_shard, read_batches, shards_worth
-from domainsift.corpus.source import Batch, FileSource
+from domainsift.corpus.source import Batch, FileSource, digests
 from domainsift.corpus.streams import compression_of
 from domainsift.workers import Workers
 
@@ -28,7 +27,7 @@ def take_digests(
     for source in sources:
         source.digest = known.get((source.path, source.stamp)) or store.recall(notes[source], str)
     new = [source for source in sources if not source.digest]
-    for source, digest in zip(new, digests([s.path for s in new], workers), strict=True):
+    for source, digest in zip(new, digests(new, workers), strict=True):
         source.check_unchanged()
         source.digest = digest
         store.note(notes[source], digest)

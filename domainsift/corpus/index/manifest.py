@@ -46,7 +46,7 @@ class SourceEntry(msgspec.Struct, frozen=True):
     def place(self, folder: Path) -> Path:
         """The index may have moved together with its files, or without them."""
         beside = Path(os.path.normpath(folder / self.path))
-        return beside if beside.is_file() or not self.absolute_path else Path(self.absolute_path)
+        return beside if beside.exists() or not self.absolute_path else Path(self.absolute_path)
 
 
 class Reading(msgspec.Struct, frozen=True):

@@ -9,10 +9,10 @@ from typing import Any, cast
 
 from domainsift.corpus.columns import Columns, plain_name
 from domainsift.corpus.fingerprints import Stamp, stamp_of
-from domainsift.corpus.formats import format_of
 from domainsift.corpus.index.arrays import is_intact
 from domainsift.corpus.index.manifest import SHARDS, File, SourceEntry, read_manifest
 from domainsift.corpus.index.shards import open_shard
+from domainsift.corpus.places import open_place
 from domainsift.corpus.pool import Pool
 from domainsift.corpus.source import FileSource, Source
 from domainsift.errors import InputError
@@ -76,12 +76,12 @@ class SavedPool:
         return replace(asked, text=own.text)
 
     def _open(self, path: Path, entry: SourceEntry) -> FileSource:
-        if not path.is_file():
+        if not path.exists():
             raise InputError(
                 f"{path} is missing, and the index {self.folder} takes its rows from there. Put it "
                 "back, or run domainsift index with --replace on the files where they are now."
             )
-        source = format_of(path).open(path, self.manifest.reading.columns, "")
+        source = open_place(path, self.manifest.reading.columns, "")
         source.index, source.digest = self, entry.digest
         source.stamp, source.size = entry.stamp, entry.stamp.size
         return source

@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec import structs
 
 from domainsift.corpus.columns import plain_name
-from domainsift.corpus.formats import format_of
 from domainsift.corpus.index.build import contents_of, take_digests
 from domainsift.corpus.index.dense import Dense, with_vector_files
 from domainsift.corpus.index.manifest import (
@@ -18,10 +17,12 @@ from domainsift.corpus.index.manifest import (
     Manifest,
     Reading,
     SourceEntry,
+    is_index,
     read_manifest,
 )
 from domainsift.corpus.index.store import Store
-from domainsift.corpus.inputs import files_and_indexes
+from domainsift.corpus.pipes import is_pipe
+from domainsift.corpus.places import open_place, places_of
 from domainsift.corpus.pool import check_roles
 from domainsift.corpus.source import FileSource
 from domainsift.errors import InputError
@@ -31,9 +32,12 @@ from domainsift.workers import Workers
 def named_files(paths: Sequence[Path]) -> list[Path]:
     """Each file once, by its whole path. An index stands for its files."""
     files = []
-    for place in (place for path in paths for place in files_and_indexes(path)):
-        files += _files_of(read_manifest(place), place.resolve()) if place.is_dir() else [place]
-    return list(dict.fromkeys(file.parent.resolve() / file.name for file in files))
+    for place in (place for path in paths for place in places_of(path)):
+        if is_pipe(place):
+            raise InputError("An index copies rows from files, so it cannot read a pipe. Save it.")
+        files += _files_of(read_manifest(place), place.resolve()) if is_index(place) else [place]
+    whole = (f.resolve() if f.is_dir() else f.parent.resolve() / f.name for f in files)
+    return list(dict.fromkeys(whole))
 
 
 def _files_of(manifest: Manifest, folder: Path) -> list[Path]:
@@ -59,7 +63,7 @@ class Update:
         encoders: Workers,
     ) -> None:
         reading = self._reading(asked)
-        sources = [format_of(f).open(f, reading.columns, "") for f in self._files(named)]
+        sources = [open_place(f, reading.columns, "") for f in self._files(named)]
         take_digests(self.store, sources, self.old, workers)
         contents = contents_of(self.store, sources, reading, self.old, workers)
         check_roles(reading.columns, {role for own in contents for role in own.roles})
@@ -90,7 +94,7 @@ class Update:
         held = _files_of(self.inherited, self.store.folder) if self.inherited else []
         files = named if set(held) <= set(named) else list(dict.fromkeys(held + named))
         for file in files:
-            if not file.is_file():
+            if not file.exists():
                 raise InputError(
                     f"{file} was indexed, and is missing. Put it back, or name all the files "
                     "that the index should hold, and give `replace`."
