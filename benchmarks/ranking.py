@@ -59,7 +59,8 @@ class Study:
 
     def _rank_for_each(self, folder: Path) -> Iterator[ds.Ranking]:
         files = {name: folder / f"{name}.jsonl.gz" for name in self.names}
-        for name, target in files.items():
+        for name, texts in zip(files, self.panel.sources, strict=True):
+            target = texts.strings()
             yield ds.rank({other: file for other, file in files.items() if other != name}, target)
 
     def _numbered(self, orders: list) -> np.ndarray:

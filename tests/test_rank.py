@@ -4,6 +4,8 @@ import json
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from sklearn.preprocessing import normalize
@@ -11,6 +13,7 @@ from typer.testing import CliRunner
 
 import domainsift as ds
 from benchmarks import plain
+from benchmarks.pools import read_rows
 from domainsift.cli import app
 from domainsift.kernels import Rows
 from domainsift.models.error_model import least_absolute
@@ -51,6 +54,19 @@ def test_batched_logistic_regressions_match_scikit_learn(classes):
         assert model.probabilities(rows)[:, :, k].numpy() == pytest.approx(
             theirs.predict_proba(features), abs=1e-4
         )
+
+
+@given(st.integers(2, 5), st.integers(0, 1000))
+def test_logistic_regression_converges_on_many_repeats_and_uneven_weights(classes, seed):
+    rng = np.random.default_rng(seed)
+    repeats = rng.zipf(1.5, 40).clip(1, 400)
+    x = rng.poisson(0.3, (40, 30)).repeat(repeats, 0).astype("f4")
+    y = np.r_[np.arange(classes), rng.integers(classes, size=40 - classes)].repeat(repeats)
+    weights, rows = rng.choice([1, 30], len(y)).astype("f4"), Rows.from_dense(torch.tensor(x))
+    model = fit_logistic(rows, torch.tensor(y), torch.tensor(weights[:, None]), torch.ones(30, 1))
+    theirs = LogisticRegression(max_iter=1000).fit(normalize(x), y, weights)
+    chances = model.probabilities(rows)[:, :, 0].numpy()
+    assert np.abs(chances - theirs.predict_proba(normalize(x))).mean() < 0.02
 
 
 def test_least_absolute_weights_match_scikit_learn_and_keep_their_bounds():
@@ -191,3 +207,11 @@ def test_the_published_errors_and_cmeks_result(data):
     ]
     assert len(misses) == 156 and np.mean(misses) <= 0.005
     assert ranking.backtest.chosen_error == pytest.approx(0.337, abs=0.015)
+
+
+def test_a_source_full_of_repeats_gets_scikit_learns_errors(data):
+    files = {name: data / "tweets7" / f"{name}.jsonl.gz" for name in ("apple", "coachella")}
+    rows = {name: [row for row in read_rows(file) if row["label"]] for name, file in files.items()}
+    apple, other = ({key: [r[key] for r in own] for key in own[0]} for own in rows.values())
+    held = ds.rank(files, ["a good day"], top=2).backtest.held_out[1]
+    assert held.actual["apple"] == pytest.approx(error_of(apple, other), abs=0.005)

@@ -8,7 +8,7 @@ from torch import Tensor
 Bounds = tuple[float | None, float | None]
 
 _TRUST_IN_TEACHER = 0.002  # pulls the stretch towards 1 where there are few sources to learn it on
-_MOST_STRETCH = 5.0
+_STRETCHES = (0.5, 5.0)  # sources that were balanced by hand do not show that the target is even
 _RAREST_SHARE = 0.04  # of an even share
 _MATCHING_STEPS = 30
 
@@ -36,9 +36,8 @@ def stretch(believed: Tensor, true: Tensor) -> Tensor:
     """
     even = 1 / true.shape[1]
     together = ((believed - even) * (true - even)).sum() + _TRUST_IN_TEACHER
-    return (together / ((believed - even).square().sum() + _TRUST_IN_TEACHER)).clamp(
-        0, _MOST_STRETCH
-    )
+    alone = (believed - even).square().sum() + _TRUST_IN_TEACHER
+    return (together / alone).clamp(*_STRETCHES)
 
 
 def stretched(beliefs: Tensor, factor: Tensor) -> Tensor:

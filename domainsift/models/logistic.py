@@ -12,7 +12,8 @@ from torch import Tensor
 from domainsift.kernels import Rows
 
 _MOST_STEPS = 200
-_STEPS_BETWEEN_CHECKS = 3
+_MOST_SECANTS = 12
+_OVERSHOOT = 0.25  # the slope uphill at the end of a step, as a share of that downhill at its start
 _CELLS_AT_ONCE = 1 << 23
 
 
@@ -64,6 +65,44 @@ def models_at_once(rows: Rows, classes: int) -> int:
     return max(1, _CELLS_AT_ONCE // (max(len(rows), rows.width) * (classes - (classes == 2))))
 
 
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum((0, 1))
+
+
+class _Loss:
+    """The weighted log loss of each model, at scores that move along lines."""
+
+    def __init__(self, classes: Tensor, weights: Tensor) -> None:
+        count = max(2, int(classes.max()) + 1)
+        scored = torch.arange(int(count == 2), count, device=classes.device)
+        self._truth = (classes[:, None] == scored).to(weights.dtype)[:, :, None]
+        self._weights = weights[:, None]
+        self._move_to(weights.new_zeros(len(classes), len(scored), weights.shape[1]))
+
+    def _move_to(self, scores: Tensor) -> None:
+        self._scores, self._chances = scores, _link(scores)
+        self.slopes = (self._chances - self._truth).mul_(self._weights)
+
+    def descend(self, change: Tensor, slope: Tensor, penalty: tuple[Tensor, Tensor]) -> Tensor:
+        """Move by a multiple of `change` that lowers the loss, and return the multiple.
+
+        `slope` includes the penalty, whose own slope and curvature are given. A Newton step can
+        overshoot far where the model is sure of itself, and is then shortened by secants.
+        """
+        moved, start = self._chances.mul_(change), self._scores
+        spread = (moved * change).sum(1, keepdim=True) - moved.sum(1, keepdim=True).square_()
+        curvature = _dot(spread, self._weights) + penalty[1]
+        length = -slope / curvature.clamp_min(torch.finfo(slope.dtype).tiny)
+        for _ in range(_MOST_SECANTS):
+            self._move_to(start.addcmul(change, length))
+            rise = -(_dot(self.slopes, change) + penalty[0] + length * penalty[1]) / slope
+            too_far, taken = (rise > _OVERSHOOT) & (slope != 0), length
+            if not too_far.any():
+                break
+            length = (length / (1 + rise)).where(too_far, length)
+        return taken
+
+
 def fit_logistic(
     rows: Rows,
     classes: Tensor,
@@ -72,49 +111,34 @@ def fit_logistic(
     tolerance: float = 1e-3,
     transposed: Rows | None = None,
 ) -> Logistic:
-    """Conjugate gradients, each with one Newton step along its direction.
+    """By conjugate gradients.
 
     `weights` is (rows, models): scikit-learn's sample weights at C = 1. `scales` is (columns,
     models). The fit ends once each gradient has shrunk to `tolerance` of its first size.
     """
-    count = max(2, int(classes.max()) + 1)
-    scored = torch.arange(int(count == 2), count, device=rows.device)
-    truth = (classes[:, None] == scored).to(weights.dtype)[:, :, None]
     used = scales.any(1).nonzero()[:, 0]
     columns = (rows.transposed() if transposed is None else transposed).take(used)
-    rows, weights, own_scales = rows.keep_columns(used), weights[:, None], scales[used][:, None]
+    rows, own_scales, loss = rows.keep_columns(used), scales[used][:, None], _Loss(classes, weights)
     by_row = _inverse_lengths(rows, own_scales)
     # The last coefficient is the bias. It is not penalised, and is scaled to suit the others.
-    constant = (weights.sum(0) / 40).clamp_min(1).rsqrt()
-    coefficients = weights.new_zeros(len(used) + 1, len(scored), weights.shape[2])
+    constant = (weights.sum(0, keepdim=True) / 40).clamp_min(1).rsqrt()
+    coefficients = weights.new_zeros(len(used) + 1, *loss.slopes.shape[1:])
     direction, gradient = torch.zeros_like(coefficients), torch.zeros_like(coefficients)
-    scores = weights.new_zeros(len(rows), *coefficients.shape[1:])
-    size = goal = weights.new_ones(weights.shape[2])
-    tiny = torch.finfo(weights.dtype).tiny
-
-    def dot(a: Tensor, b: Tensor) -> Tensor:
-        return (a * b).sum((0, 1))
-
+    size = goal = weights.new_ones(weights.shape[1])
     for step in range(_MOST_STEPS):
-        chances = _link(scores)
-        errors = (chances - truth).mul_(weights)
-        of_terms = coefficients[:-1].addcmul(_product(columns, errors * by_row), own_scales)
-        previous, gradient = gradient, torch.cat([of_terms, constant * errors.sum(0)[None]])
-        previous_size, size = size, dot(gradient, gradient)
+        of_terms = coefficients[:-1].addcmul(_product(columns, loss.slopes * by_row), own_scales)
+        previous, gradient = gradient, torch.cat([of_terms, constant * loss.slopes.sum(0)[None]])
+        previous_size, size = size, _dot(gradient, gradient)
         if step == 0:
             goal = (size * tolerance**2).clamp_min(1e-10)
-        if step % _STEPS_BETWEEN_CHECKS == 0 and bool((size <= goal).all()):
+        if (size <= goal).all():
             break
-        keep = ((size - dot(gradient, previous)) / previous_size.clamp_min(tiny)).clamp_min(0)
-        direction.mul_(keep).sub_(gradient)
+        keep = ((size - _dot(gradient, previous)) / previous_size.clamp_min(1e-30)).clamp_min(0)
+        direction.mul_(keep).sub_(gradient).mul_(size > goal)
         change = _product(rows, direction[:-1] * own_scales).mul_(by_row)
         change += constant * direction[-1]
-        moved = chances.mul_(change)
-        spread = (moved * change).sum(1, keepdim=True) - moved.sum(1, keepdim=True).square_()
-        curvature = dot(spread, weights) + dot(direction[:-1], direction[:-1])
-        length = (-dot(gradient, direction) / curvature.clamp_min(tiny)).where(size > goal, 0)
-        coefficients.addcmul_(direction, length)
-        scores.addcmul_(change, length)
+        penalty = _dot(coefficients[:-1], direction[:-1]), _dot(direction[:-1], direction[:-1])
+        coefficients.addcmul_(direction, loss.descend(change, _dot(gradient, direction), penalty))
     fitted = coefficients.new_zeros(len(scales), *coefficients.shape[1:])
     fitted[used] = coefficients[:-1] * own_scales
     return Logistic(fitted, constant * coefficients[-1], scales[:, None])
