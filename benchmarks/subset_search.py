@@ -50,7 +50,9 @@ def dense_best(metric: str, counts: Tensor, target: Tensor, subsets: Tensor, bat
     scores = []
     for block in subsets.split(batch):
         pooled = embedding_bag(block, counts, mode="sum")
-        scores.append(PLAIN[metric](pooled / pooled.sum(1, keepdim=True), target))
+        if metric != "cosine":
+            pooled = pooled / pooled.sum(1, keepdim=True)
+        scores.append(PLAIN[metric](pooled, target))
     return int(torch.cat(scores).argmin())
 
 

@@ -208,14 +208,15 @@ def test_vectors_come_from_an_array_a_file_a_column_or_an_index(sources, tmp_pat
     )
 
 
-def test_earlier_picks_have_their_vectors_in_the_pool(sources):
-    first = ds.select(POOL, TARGET, 20, **sources["vectors"])
-    own, encoded = (
-        ds.select(POOL, TARGET, 20, extend=first, **sources[name])
-        for name in ("vectors", "encoder")
-    )
-    assert own.indices.tolist() == encoded.indices.tolist()
-    assert not set(own.indices) & set(first.indices)
+@pytest.mark.parametrize("method", ["guided", "coverage", "subset"])
+@pytest.mark.parametrize("pool", [POOL["text"], [f"item{row}" for row in range(240)]])
+def test_vectors_serve_a_target_that_shares_no_word(method, pool, sources):
+    target = [f"fremd{row}" for row in range(40)]
+    settings = {"labels": POOL["label"], "method": method, "subset_size": 2} | sources["vectors"]
+    first = ds.select(pool, target, 20, **settings)
+    more = ds.select(pool, target, 20, extend=first, **settings)
+    rows = {*first.indices, *more.indices}
+    assert len(rows) == 40 and np.mean([POOL["domain"][row] == "music" for row in rows]) > 0.5
 
 
 def test_a_sentence_transformers_model_by_folder(tmp_path):

@@ -135,12 +135,9 @@ def select(
         targets = read_targets(target_sources, weights, settings, workers)
         earlier = None
         if earlier_sources:
-            earlier = Texts.filled(
-                read_pool(earlier_sources, workers, placeholders).as_domain("`extend`")
-            )
+            earlier = Texts.filled(read_pool(earlier_sources, workers, placeholders))
         rows = read_pool(sources, workers, placeholders)
         rows, targets = with_vectors_for(rows, targets, supply, workers)
-        earlier = supply.hand_earlier(earlier, rows, workers) if earlier else earlier
         usable, settings = run.find_usable(rows, targets, earlier, settings)
         job = run.make_job(usable.texts, targets, earlier, settings, workers)
         picks = run.pick(job)

@@ -1,14 +1,12 @@
 """Handing corpora their vectors: an encoder's, the user's own, or those that an index holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
-from domainsift.corpus.compiled import KeyIndex
-from domainsift.corpus.pool import Pool, Texts
+from domainsift.corpus.pool import Pool
 from domainsift.corpus.vectors import given_vectors, names_column, with_vectors
 from domainsift.errors import InputError
 from domainsift.models.encoder import Encoder
@@ -69,21 +67,6 @@ class VectorSupply:
                 f"{first} has vectors of {width} numbers, and {other} of {other_width}. "
                 "Make all with one model."
             )
-
-    def hand_earlier(self, earlier: Texts, pool: Pool, workers: Workers) -> Texts:
-        """An earlier pick is encoded, or takes the vector of its text in the pool, or zeros."""
-        if self._encoder:
-            return Texts(with_vectors(earlier.pool, self._encoder, workers), earlier.rows)
-        if self._settings.representation != "vectors":
-            return earlier
-        index = KeyIndex(earlier.pool.text_keys)
-        vectors = np.zeros((len(index.firsts), next(iter(self._widths), 1)), np.float32)
-        for shard, rows in Texts.filled(pool).parts:
-            assert shard.vectors is not None
-            ids = index.find(shard.tokens.text_keys[rows])
-            vectors[ids[ids >= 0]] = shard.vectors[rows[ids >= 0]]
-        matrix = given_vectors(vectors[index.ids], "vectors")
-        return replace(earlier, pool=with_vectors(earlier.pool, matrix, workers))
 
 
 def _column_in(given: Any) -> bool:

@@ -34,7 +34,6 @@ class _Student:
         # A term that comes in bursts names one text's subject, and says little of another's label.
         counts = shortlist.counts
         steadiness = ((counts.column_sizes() + 1) / (counts.column_sums() + 1)) ** 3
-        steadiness = torch.ones_like(squares.values[:1]) if shortlist.job.is_dense else steadiness
         self._wanted, self._trust = {}, {}
         for target in shortlist.job.targets:
             self._wanted[target] = steadiness * squares.column_sums(shortlist.attention(target))
@@ -59,7 +58,7 @@ def _trust(shortlist: Shortlist, target: Target) -> Tensor:
     codes = job.pool.domains.codes[shortlist.candidates.rows]
     domains = np.unique(codes, return_inverse=True)[1]
     means = np.bincount(domains, likeness.cpu().numpy()) / np.bincount(domains)
-    terms = shortlist.counts.sizes()[: len(shortlist)].float()
+    terms = shortlist.features.sizes()[: len(shortlist)].float()
     substance = (terms + 1e-3) / (terms + terms.median() / 2 + 1)
     of_domain = job.tensor(means[domains]).float()
     return _ROW_LIKENESS * likeness + _DOMAIN_LIKENESS * of_domain + _SUBSTANCE * substance.log()

@@ -11,7 +11,7 @@ from torch import Tensor
 from domainsift.corpus.pool import Texts
 from domainsift.kernels import Rows
 from domainsift.models.linear import Ridge
-from domainsift.models.representations import fit_features, fit_terms
+from domainsift.models.representations import TfIdf, fit_features, fit_terms
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.shares import Picker, Shares, by_score, ranks_within, turns
 
@@ -96,8 +96,7 @@ class Shortlist:
 
     @cached_property
     def features(self) -> Rows:
-        rows = self.job.vectors(*self.corpora) if self.job.is_dense else self.counts
-        return fit_features(rows)(rows)
+        return TfIdf.fit(self.counts)(self.counts)
 
     def attention(self, target: Target) -> Tensor:
         """The rows on which the student should do well, as weights that sum to 1.

@@ -3,18 +3,21 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from domainsift.corpus.cells import MISSING, Categories
 from domainsift.corpus.compiled import KeyIndex
 from domainsift.corpus.pool import Pool, Texts
+from domainsift.kernels import DenseRows, Rows
 from domainsift.models.linear import Ridge, class_codes
-from domainsift.models.representations import TfIdf
+from domainsift.models.representations import TfIdf, fit_features
 from domainsift.models.teacher import nearest_class, teach
 from domainsift.selection.growth import Gains, Shortlist, standardised
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.shares import ranks_within
 
 _TEACHER_TERMS = 200_000
+_LEAST_TERMS = 4  # in the median text; with fewer, texts are mere names of what the vectors hold
 _DOUBTFUL_SHARE = 0.25
 _PENALTY = 1.0
 _STEPS = 8
@@ -33,6 +36,17 @@ def pick_guided(job: Job) -> Picks:
     return shortlist.grow(rounds, student.study, balanced=first_round)
 
 
+def _features(shortlist: Shortlist) -> tuple[Rows, Rows]:
+    """The teacher's and the student's. Terms teach better than dense vectors, if there are any."""
+    job, counts = shortlist.job, shortlist.count("none", _TEACHER_TERMS, min_count=3)
+    if not job.is_dense or counts.sizes()[: len(shortlist)].median() >= _LEAST_TERMS:
+        return TfIdf.fit(counts)(counts), shortlist.features
+    rows = job.vectors(*shortlist.corpora[: 1 + len(job.targets)])
+    vectors = fit_features(rows)(rows).to_dense()
+    features = DenseRows(pad(vectors, (0, 0, 0, len(job.earlier or ()))))  # those have no vectors
+    return features, features
+
+
 class _Student:
     """A ridge regression on the rows taken so far, which judges what one more row would do."""
 
@@ -40,10 +54,8 @@ class _Student:
         job, candidates = shortlist.job, len(shortlist)
         codes = class_codes(len(classes.names), job.device)
         own = job.tensor(classes.codes).long()
-        counts = shortlist.count("none", _TEACHER_TERMS, min_count=3)
-        self._lessons = teach(
-            TfIdf.fit(counts)(counts), own, codes, shortlist.earlier.start - candidates
-        )
+        for_teacher, for_student = _features(shortlist)
+        self._lessons = teach(for_teacher, own, codes, shortlist.earlier.start - candidates)
         self._labels = torch.zeros_like(self._lessons)
         self._labels[:candidates] = codes[own]
         if job.earlier:
@@ -52,7 +64,7 @@ class _Student:
             self._labels[shortlist.earlier] = codes[known.where(known != MISSING, guessed)]
         margins = (self._lessons * self._labels).sum(1)[:candidates]
         self._doubtful = job.tensor(_lowest_in_class(margins.cpu().numpy(), classes.codes))
-        self._everything = Ridge(shortlist.features, _PENALTY)
+        self._everything = Ridge(for_student, _PENALTY)
         self._attention = {target: shortlist.attention(target) for target in job.targets}
         self._coefficients: Tensor | None = None
         lengths = job.tensor(np.log1p(job.pool.lengths[shortlist.candidates.rows])).float()

@@ -55,8 +55,6 @@ class Job:
     def vectors(self) -> Representation:
         """The chosen representation, fitted on the usable rows and the targets."""
         corpora = [self.usable, *(target.texts for target in self.targets)]
-        if self.earlier and self.is_dense:
-            corpora.append(self.earlier)
         fit = REPRESENTATIONS[self.settings.representation].fit
         return fit(corpora, self.settings, self.workers)
 
