@@ -40,6 +40,16 @@ class Shard:
         """A saved shard goes to a cluster's worker as the name of its file."""
         return (self.reopen, ()) if self.reopen else super().__reduce_ex__(protocol)
 
+    def changed(self, **fields: Any) -> "Shard":
+        """Like `replace`, but a saved shard still travels as a name, with the new fields."""
+        shard = replace(self, **fields)
+        vars(shard)["reopen"] = self.reopen and partial(_reopened, self.reopen, fields)
+        return shard
+
+
+def _reopened(reopen: Callable[[], Shard], fields: dict[str, Any]) -> Shard:
+    return reopen().changed(**fields)
+
 
 Part = tuple[Shard, np.ndarray]
 """A shard, and some rows of it."""
@@ -59,12 +69,12 @@ class Pool:
         shards: list[Shard] = []
         sources: list[Source] = []
         for pool in pools:
-            shards += [replace(s, source_ids=s.source_ids + len(sources)) for s in pool.shards]
+            shards += [s.changed(source_ids=s.source_ids + len(sources)) for s in pool.shards]
             sources += pool.sources
         widths = {None if s.vectors is None else s.vectors.shape[1] for s in shards} - {0}
         if None not in widths and len(widths) == len({pool.encoder for pool in pools}) == 1:
             return cls(shards, sources, pools[0].encoder)
-        return cls([replace(shard, vectors=None) for shard in shards], sources)
+        return cls([shard.changed(vectors=None) for shard in shards], sources)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -100,7 +110,7 @@ class Pool:
 
     def as_domain(self, name: str) -> "Pool":
         """The same rows as one domain, whatever their own were."""
-        shards = [replace(s, domains=Categories.missing(len(s)).filled(name)) for s in self.shards]
+        shards = [s.changed(domains=Categories.missing(len(s)).filled(name)) for s in self.shards]
         return replace(self, shards=shards)
 
     def by_shard(self, rows: np.ndarray) -> list[Part]:

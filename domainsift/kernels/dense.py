@@ -59,6 +59,9 @@ class DenseRows(Rows):
     def __matmul__(self, matrix: Tensor) -> Tensor:
         return self.matrix.to(matrix.dtype) @ matrix
 
+    def dot(self, vector: Tensor) -> Tensor:
+        return torch.cat([(block.to_dense() * vector).sum(1) for block in self.blocks()])
+
     def transposed(self) -> Rows:
         return DenseRows(self.matrix.T)
 

@@ -152,7 +152,7 @@ class Cosine(Distance):
             return super()._of_dense(histograms)
         rows = histograms.double()
         squares = torch.linalg.vector_norm(rows, dim=-1).square()
-        return self._tidy([rows @ self.term_constants[0], squares], squares)
+        return self._tidy([rows.mul_(self.term_constants[0]).sum(-1), squares], squares)
 
     def finish(self, *sums: Tensor) -> Tensor:
         return 1 + sums[0] / sums[1].sqrt()

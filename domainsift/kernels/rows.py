@@ -108,6 +108,10 @@ class Rows:
             include_last_offset=True,
         )
 
+    def dot(self, vector: Tensor) -> Tensor:
+        """Unlike BLAS, it rounds a row's product alike wherever the shards are cut."""
+        return (self @ vector[:, None])[:, 0]
+
     def transposed(self) -> "Rows":
         order = self.columns.sort(stable=True).indices
         rows = self.per_entry(torch.arange(len(self), dtype=torch.int32, device=self.device))

@@ -16,6 +16,7 @@ from domainsift.kernels import (
     smoothed,
 )
 from domainsift.kernels.distances import MassOutside
+from domainsift.kernels.ranking import settled
 from domainsift.models.logistic import balanced, fit_logistic
 from domainsift.models.representations import fit_features
 
@@ -64,7 +65,7 @@ def _proxy_a(evidence: Evidence) -> Metric:
     model = fit_logistic(both, sides, weights, weights.new_ones(both.width, 1), _TOLERANCE)
 
     def histograms(rows: Rows) -> Rows:
-        log_odds = model.scores(features(rows))[:, 0]
+        log_odds = settled(model.scores(features(rows))[:, 0])
         # A row with no known term shows nothing of the target, whatever the bias says.
         log_odds = log_odds.where(rows.filled()[:, None], -torch.inf)
         return Rows.from_dense(torch.cat([-log_odds, log_odds], 1).sigmoid())

@@ -40,7 +40,8 @@ def _likeness(job: Job, target: Texts) -> Tensor:
     weights = rows.values.new_ones(len(rows)).where(is_target, len(target) / len(sample))
     ridge = Ridge(features(rows), penalty=2.0, row_weights=weights)
     model = ridge.model(ridge.fit(2 * is_target[:, None].float() - 1, steps=12))
-    return standardised(torch.cat(list(job.vectors.then(features).map(model, job.usable)))[:, 0])
+    scores = job.vectors.map(lambda rows: features(rows).dot(model.weights[:, 0]), job.usable)
+    return standardised(torch.cat(list(scores)) + model.bias)
 
 
 class Shortlist:

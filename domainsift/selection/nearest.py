@@ -8,6 +8,7 @@ from torch import Tensor
 
 from domainsift.corpus.pool import Part, Texts
 from domainsift.kernels import Cosine, Rows, lowest, nearest_rows
+from domainsift.kernels.ranking import settled
 from domainsift.selection.job import Job, Picks, Target
 from domainsift.selection.shares import Picker, by_score
 
@@ -31,7 +32,7 @@ def domain_picker(job: Job, target: Target) -> Picker:
     _, domains = np.unique(job.pool.domains.codes[job.usable.rows], return_inverse=True)
     distances = _domain_distances(job, target, domains)
     ranks = lowest(distances, len(distances)).argsort().cpu().numpy()
-    scores = distances.cpu().numpy()
+    scores = settled(distances).cpu().numpy()
     rng = job.random("domain")
 
     def pick(offered: np.ndarray, count: int) -> Picks:

@@ -66,7 +66,8 @@ def _compare_with_targets(job: Job, picked: np.ndarray) -> list[TargetSummary]:
     for target in job.targets:
         metric = job.metric(target)
         histograms = job.vectors.then(metric.histograms)
-        ours, random = (float(metric.distance(histograms.total(texts))) for texts in groups)
+        # Summed as one matrix, since sums by shard would round by where the shards are cut.
+        ours, random = (float(metric.distance(histograms(own).column_sums())) for own in groups)
         texts = target.texts
         summaries.append(TargetSummary(target.name, len(texts), texts.median_words, ours, random))
     return summaries
