@@ -19,7 +19,6 @@ from sklearn.preprocessing import StandardScaler
 
 import domainsift as ds
 from benchmarks.pools import CACHE, data_folder
-from domainsift.cli.comparison import print_comparison
 from domainsift.corpus.pool import Texts
 from domainsift.selection import growth
 from domainsift.selection.job import Job, Target
@@ -74,8 +73,7 @@ def minilm(texts: list[str]) -> np.ndarray:
 
 def report(title: str, collection: str, n: Any = None, **settings: Any) -> None:
     print(f"\n{collection}: {title}\n")
-    print_comparison(ds.evaluate(data_folder() / collection, n=n or SIZES[collection], **settings))
-    sys.stdout.flush()
+    print(ds.evaluate(data_folder() / collection, n=n or SIZES[collection], **settings), flush=True)
 
 
 def methods() -> None:

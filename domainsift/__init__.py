@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from domainsift.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
-    from domainsift.api.distance import Distances, distance, distances
+    from domainsift.api.distance import distance, distances
     from domainsift.api.evaluate import evaluate
     from domainsift.api.index import Index
     from domainsift.api.rank import rank
     from domainsift.api.select import select
     from domainsift.evaluation.result import Evaluation
     from domainsift.selection.result import Selection
-    from domainsift.selection.sources.result import Ranking
+    from domainsift.selection.sources.result import Distances, Ranking
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,7 +36,7 @@ _HOMES = {
     "rank": "api.rank",
     "distance": "api.distance",
     "distances": "api.distance",
-    "Distances": "api.distance",
+    "Distances": "selection.sources.result",
     "Ranking": "selection.sources.result",
     "evaluate": "api.evaluate",
     "Index": "api.index",

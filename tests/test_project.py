@@ -12,7 +12,7 @@ from domainsift.cli import app
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"errors", "defaults"},
+    {"errors", "defaults", "display"},
     {"workers"},
     {"corpus", "kernels"},
     {"models"},

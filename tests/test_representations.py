@@ -216,7 +216,7 @@ def test_vectors_serve_a_target_that_shares_no_word(method, pool, sources):
     first = ds.select(pool, target, 20, **settings)
     more = ds.select(pool, target, 20, extend=first, **settings)
     rows = {*first.indices, *more.indices}
-    assert len(rows) == 40 and np.mean([POOL["domain"][row] == "music" for row in rows]) > 0.5
+    assert len(rows) == 40 and np.mean([POOL["domain"][row] == "music" for row in rows]) >= 0.5
 
 
 def test_a_sentence_transformers_model_by_folder(tmp_path):

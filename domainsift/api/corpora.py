@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.cells import MISSING
 from domainsift.corpus.columns import Columns, find_column
-from domainsift.corpus.inputs import domain_names, open_sources, paths_in, several
+from domainsift.corpus.inputs import domain_names, input_files, open_sources, paths_in, several
 from domainsift.corpus.matrices import is_matrix, matrix_pool
 from domainsift.corpus.pool import Pool, Texts, read_pool
 from domainsift.errors import InputError
@@ -25,6 +26,7 @@ MOST_CORPORA = 2000
 class CorpusReader:
     def __init__(self, workers: Workers, settings: CommonSettings) -> None:
         self._workers, self._settings = workers, settings
+        self.files: list[Path] = []
         self._first: tuple[str, int | None] | None = None
 
     def several(self, corpora: Any, columns: Columns) -> list[Corpus]:
@@ -81,6 +83,7 @@ class CorpusReader:
                 )
             return matrix_pool(corpus, name, labels), False
         sources = open_sources(corpus, name, columns, label=labels)
+        self.files += input_files(sources)
         return read_pool(sources, self._workers, self._settings.placeholders), True
 
     def _check_like_the_first(self, name: str, width: int | None) -> None:

@@ -2,44 +2,26 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from domainsift import defaults
 from domainsift.api.arguments import settings_from
 from domainsift.api.corpora import CorpusReader, filled, with_vectors_for
+from domainsift.api.report import check_report, repeating
 from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.errors import InputError
+from domainsift.evaluation.reports.corpora import distances_page
 from domainsift.kernels.devices import torch_workers
 from domainsift.models.comparison import Comparison, DistanceSettings
 from domainsift.models.corpus_metrics import corpus_metric_for, distance_matrix
+from domainsift.selection.sources.result import Distances
 from domainsift.workers import Progress
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Distances:
-    names: list[str]
-    values: np.ndarray
-    """`values[source, target]`, in the order of `names`."""
-    rows: list[int]
-    """How many texts each corpus has, less the empty ones."""
-    settings: dict[str, Any]
-
-    def __getitem__(self, pair: tuple[str, str]) -> float:
-        """The distance from a source to a target, by name."""
-        places = {name: place for place, name in enumerate(self.names)}
-        return float(self.values[places[pair[0]], places[pair[1]]])
-
-    def __repr__(self) -> str:
-        return f"<Distances by {self.settings['metric']} between {len(self.names)} corpora>"
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"values": self.values.tolist()}
 
 
 def distance(source: Any, target: Any, metric: str = "auto", **settings: Any) -> float:
@@ -73,6 +55,7 @@ def distances(
     placeholders: bool = False,
     text_column: str | None = None,
     domain_column: str | None = None,
+    report: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Distances:
     """The distance between every two corpora. Empty texts are dropped, and repeats are kept.
@@ -90,6 +73,7 @@ def distances(
         vocabulary_size, stop_words, min_word_length: By default the first five metrics count the
             10,000 most frequent words of each two corpora, without English stop words. The others
             count the 1,000 most frequent words and pairs, of words of two characters or more.
+        report: An HTML file to write, which shows the result in tables and plots.
         seed, device, placeholders, text_column, domain_column, progress: As for `select`.
 
     Raises:
@@ -101,11 +85,16 @@ def distances(
     supply = VectorSupply(settings, arguments)
     columns = Columns(text_column, domain=domain_column, ignore_labels=True)
     with torch_workers(progress) as workers:
-        read = list(map(filled, CorpusReader(workers, settings).several(corpora, columns)))
+        reader = CorpusReader(workers, settings)
+        read = list(map(filled, reader.several(corpora, columns)))
+        check_report(report, reader.files)
         if len(read) < 2:
             raise InputError(f"Distances need two corpora, and there are {len(read)}. Give more.")
         read = with_vectors_for(read, [], supply, workers)
         pairs = combinations(range(len(read)), 2)
         values = distance_matrix(Comparison(read, settings, workers), metric, pairs)
     names, rows = [corpus.name for corpus in read], [len(corpus.texts) for corpus in read]
-    return Distances(names, values, rows, {"metric": metric} | asdict(settings))
+    result = Distances(names, values, rows, {"metric": metric} | asdict(settings))
+    if report is not None:
+        distances_page(result).write(Path(report), repeating(arguments, result.settings))
+    return result

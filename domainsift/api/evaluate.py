@@ -1,5 +1,6 @@
 """`evaluate`."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
@@ -14,13 +15,15 @@ from domainsift.api.arguments import (
     selection_settings,
     with_vectors_for,
 )
+from domainsift.api.report import check_report, repeating
 from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
-from domainsift.corpus.inputs import open_sources
+from domainsift.corpus.inputs import input_files, open_sources
 from domainsift.corpus.pool import read_pool
 from domainsift.errors import InputError, whole_number
 from domainsift.evaluation import protocol
 from domainsift.evaluation.learner import Learner
+from domainsift.evaluation.reports.evaluation import evaluation_page
 from domainsift.evaluation.result import Evaluation, conclude
 from domainsift.kernels.devices import torch_workers
 from domainsift.selection import run
@@ -45,6 +48,7 @@ def evaluate(
     text_column: str | None = None,
     label_column: str | None = None,
     domain_column: str | None = None,
+    report: str | os.PathLike[str] | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
     **settings: Any,
@@ -67,12 +71,14 @@ def evaluate(
         features: Turns a list of texts into a matrix for the estimator. By default, tf-idf of the
             10,000 most frequent words and pairs (5,000 for mSDA), without English stop words.
         target_labels: One for each row of a target in memory.
+        report: An HTML file to write, which shows the result in tables and plots.
         cluster: As for `select`.
         settings: Passed on to each selection: `metric`, `device`, `balance_labels` and so on.
 
     Raises:
         InputError: With the cause and the cure.
     """
+    arguments = {name: value for name, value in locals().items() if name != "settings"}
     seeds = whole_number("seeds", seeds, 1)
     target_size = None if target_size is None else whole_number("target_size", target_size, 1)
     allowed = {field.name for field in fields(Settings)} - {"method", "no_labels"}
@@ -92,6 +98,7 @@ def evaluate(
     target_sources = {}
     if target is not None:
         target_sources = open_targets(target, replace(columns, secondary=True), target_labels)
+    check_report(report, input_files(sources, *target_sources.values()))
 
     with torch_workers(progress, cluster) as workers, _one_autoencoder(arms) as arms:
         targets = read_targets(target_sources, [1.0] * len(target_sources), common, workers)
@@ -110,7 +117,10 @@ def evaluate(
         "estimator": learner.name,
         "sample": bool(settings.get("sample")),
     }
-    return conclude(trials, list(arms), skipped, used)
+    evaluation = conclude(trials, list(arms), skipped, used)
+    if report is not None:
+        evaluation_page(evaluation).write(Path(report), repeating(arguments, used))
+    return evaluation
 
 
 @contextmanager

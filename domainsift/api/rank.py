@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,9 +11,11 @@ import torch
 from domainsift import defaults
 from domainsift.api.arguments import settings_from
 from domainsift.api.corpora import CorpusReader, filled, with_vectors_for
+from domainsift.api.report import check_report, repeating
 from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.errors import InputError, whole_number
+from domainsift.evaluation.reports.corpora import ranking_page
 from domainsift.kernels.devices import torch_workers
 from domainsift.models.comparison import Comparison, DistanceSettings
 from domainsift.selection.sources.panel import Panel
@@ -48,6 +51,7 @@ def rank(
     text_column: str | None = None,
     label_column: str | None = None,
     domain_column: str | None = None,
+    report: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Ranking:
     """Rank labelled corpora by the error that a classifier trained on each would make on `target`.
@@ -65,6 +69,7 @@ def rank(
         representation, word_vectors, autoencoder, epochs, encoder, vectors, target_vectors: What a
             metric compares, as for `distances`.
         sample_size, smoothing, vocabulary_size, stop_words, min_word_length: As for `distances`.
+        report: An HTML file to write, which shows the result in tables and plots.
         seed, device, placeholders, text_column, label_column, domain_column, progress: As for
             `select`.
 
@@ -82,10 +87,14 @@ def rank(
         unlabelled = Columns(text_column, secondary=True, ignore_labels=True)
         wanted = filled(reader.one("The target", target, unlabelled))
         given = reader.several(sources, Columns(text_column, label_column, domain_column))
+        check_report(report, reader.files)
         *given, wanted = with_vectors_for(given, [wanted], supply, workers)
         kept, classes, notes = screen(given, wanted)
         if top is not None and top > len(kept):
             raise InputError(f"`top` is {top}, but {len(kept)} sources can be ranked. Lower it.")
         panel = Panel(Comparison([*kept, wanted], settings, workers), classes)
         used = {"method": method, "metrics": listed, "top": top} | asdict(settings)
-        return rank_sources(panel, signals, top, notes, used)
+        ranking = rank_sources(panel, signals, top, notes, used)
+    if report is not None:
+        ranking_page(ranking).write(Path(report), repeating(arguments, used))
+    return ranking

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from domainsift.api.arguments import (
     selection_settings,
     with_vectors_for,
 )
+from domainsift.api.report import check_report, repeating
 from domainsift.api.vectors import VectorSupply
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import input_files, open_sources, several
@@ -67,6 +68,7 @@ def select(
     label_column: str | None = None,
     domain_column: str | None = None,
     output: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
 ) -> Selection:
@@ -108,6 +110,7 @@ def select(
         placeholders: Make all URLs one word, and likewise user names and hashtags.
         text_column, label_column, domain_column: If not named `text`, `label` and `domain`.
         output: A file to write the rows to. It is checked before any work is done.
+        report: An HTML file to write, which shows the result in tables and plots.
         cluster: A Dask scheduler's address, or a client, whose workers score an index's shards.
         progress: Called with the name of the current step and the share of it that is done.
 
@@ -130,6 +133,7 @@ def select(
     inputs += [Path(file).absolute() for file in (word_vectors, autoencoder) if file]
     if output is not None:
         check_output(Path(output), inputs)
+    check_report(report, inputs)
 
     with torch_workers(progress, cluster) as workers:
         targets = read_targets(target_sources, weights, settings, workers)
@@ -142,9 +146,14 @@ def select(
         job = run.make_job(usable.texts, targets, earlier, settings, workers)
         picks = run.pick(job)
         summary = summarise(job, picks.rows, usable.set_aside)
-    selection = Selection(*picks, summary, settings, rows.locate(picks.rows), inputs)
-    if output is not None:
-        selection.write(output)
+        selection = Selection(*picks, summary, settings, rows.locate(picks.rows), inputs)
+        if output is not None:
+            selection.write(output)
+        if report is not None:
+            from domainsift.evaluation.reports.selection import selection_page
+
+            page = selection_page(job, selection)
+            page.write(Path(report), repeating(arguments, asdict(settings)))
     return selection
 
 

@@ -1,7 +1,7 @@
 """`domainsift distance`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ import domainsift
 from domainsift import defaults
 from domainsift.cli import options
 from domainsift.cli.options import option
-
-if TYPE_CHECKING:
-    from domainsift import Distances
 
 
 def distance(
@@ -30,6 +27,7 @@ def distance(
     vectors: options.Vectors = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    report: options.Report = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     text_column: options.TextColumn = None,
@@ -48,22 +46,4 @@ def distance(
     with terminal.explaining_mistakes(context):
         with terminal.progress_bar(quiet) as progress:
             distances = domainsift.distances(**arguments, progress=progress)
-        if as_json:
-            terminal.print_json(distances.to_dict())
-        else:
-            _print_matrix(distances, quiet)
-
-
-def _print_matrix(distances: "Distances", quiet: bool) -> None:
-    from domainsift.cli import terminal
-
-    rows = [
-        [f"{number} {name}", *(f"{value:.4g}" for value in values)]
-        for number, (name, values) in enumerate(
-            zip(distances.names, distances.values, strict=True), 1
-        )
-    ]
-    if not quiet:
-        metric = distances.settings["metric"]
-        terminal.console().print(f"{metric}, from each row's corpus to each column's.\n")
-    terminal.print_table(["", *map(str, range(1, len(rows) + 1))], rows)
+        terminal.print_result(distances, as_json, quiet)

@@ -46,6 +46,7 @@ def evaluate(
     seed: options.Seed = 0,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     text_column: options.TextColumn = None,
@@ -63,14 +64,8 @@ def evaluate(
     """Train on selections, on random rows and on the whole pool, and compare their accuracy."""
     arguments = options.for_library(locals())
     from domainsift.cli import terminal
-    from domainsift.cli.comparison import print_comparison, print_counts
 
     with terminal.explaining_mistakes(context):
         with terminal.progress_bar(quiet) as progress:
             evaluation = domainsift.evaluate(**arguments, progress=progress)
-        if not quiet:
-            print_counts(evaluation)
-        if as_json:
-            terminal.print_json(evaluation.to_dict())
-        else:
-            print_comparison(evaluation)
+        terminal.print_result(evaluation, as_json, quiet)

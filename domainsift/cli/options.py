@@ -44,6 +44,7 @@ Device = Annotated[str, option("auto, cpu, cuda or cuda:N.", metavar="NAME")]
 Cluster = Annotated[
     str | None, option("A Dask scheduler, whose workers see the same files.", metavar="ADDRESS")
 ]
+Report = Annotated[Path | None, option("Also write a page with plots.", metavar="FILE.html")]
 Json = Annotated[bool, option("Print the whole result and its settings as JSON.", "--json")]
 Quiet = Annotated[bool, option("Show no progress and no summary.", "--quiet", "-q")]
 

@@ -1,7 +1,7 @@
 """`domainsift rank`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ import domainsift
 from domainsift import defaults
 from domainsift.cli import options
 from domainsift.cli.options import option
-
-if TYPE_CHECKING:
-    from domainsift import Ranking
 
 
 def rank(
@@ -37,6 +34,7 @@ def rank(
     target_vectors: options.TargetVectors = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    report: options.Report = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     text_column: options.TextColumn = None,
@@ -56,25 +54,4 @@ def rank(
     with terminal.explaining_mistakes(context):
         with terminal.progress_bar(quiet) as progress:
             ranking = domainsift.rank(**arguments, progress=progress)
-        if as_json:
-            terminal.print_json(ranking.to_dict())
-        else:
-            _print_ranking(ranking)
-    if not quiet:
-        terminal.console().print("", *ranking.basis, sep="\n", soft_wrap=True)
-        for note in ranking.notes:
-            terminal.console().print(f"Note: {terminal.inert(note)}", soft_wrap=True)
-
-
-def _print_ranking(ranking: "Ranking") -> None:
-    from domainsift.cli import terminal
-
-    chosen = set(ranking.recommended)
-    rows = [
-        [name, f"{size:,}", f"{error:.1%}", f"{low:.1%} to {high:.1%}", "yes" * (name in chosen)]
-        for name, size, error, (low, high) in zip(
-            ranking.names, ranking.rows, ranking.errors, ranking.intervals, strict=True
-        )
-    ]
-    terminal.print_table(["Source", "Rows", "Error", "80% interval", "Train on"], rows)
-    terminal.console(stderr=False).print(f"\n{terminal.inert(ranking.advice)}", soft_wrap=True)
+        terminal.print_result(ranking, as_json, quiet)

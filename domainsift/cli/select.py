@@ -54,6 +54,7 @@ def select(
     seed: options.Seed = 0,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     text_column: options.TextColumn = None,
@@ -71,7 +72,6 @@ def select(
     """Choose the n rows of a pool to train on, or to annotate."""
     arguments = options.for_library(locals())
     from domainsift.cli import terminal
-    from domainsift.cli.summary import print_summary
 
     with terminal.explaining_mistakes(context):
         with terminal.progress_bar(quiet) as progress:
@@ -79,7 +79,8 @@ def select(
         if as_json or output is None:
             terminal.print_json(chosen.to_dict() if as_json else _as_json_lines(chosen))
     if not quiet:
-        print_summary(chosen, output)
+        written = f"\n\nWritten to {terminal.inert(str(output))}." if output else ""
+        terminal.console().print(f"{chosen}{written}", soft_wrap=True)
 
 
 def _as_json_lines(chosen: "Selection") -> bytes:

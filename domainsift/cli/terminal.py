@@ -11,25 +11,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import typer
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from domainsift import workers
+from domainsift.display import as_text, inert
 from domainsift.errors import InputError, InputWarning
 
 _SECONDS_BEFORE_BAR = 0.7
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def console(stderr: bool = True) -> Console:
     """Users' names and texts are printed, so nothing is read as markup."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def inert(text: str) -> str:
-    """Spell out the characters that a terminal would obey, as JSON would."""
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 @contextmanager
@@ -73,15 +67,14 @@ def progress_bar(quiet: bool) -> Iterator[workers.Progress | None]:
         bar.stop()
 
 
-def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    """Names on the left and figures on the right, never cut to the terminal's width."""
-    cells = [list(map(inert, row)) for row in (headings, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for name, *figures in cells:
-        padded = map(str.rjust, figures, widths[1:])
-        lines.append("  ".join([set_cell_size(name, widths[0]), *padded]).rstrip())
-    console(stderr=False).print("\n".join(lines), soft_wrap=True)
+def print_result(result: Any, as_json: bool, quiet: bool) -> None:
+    """The findings go to standard output, and what they rest on to standard error."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        console(stderr=False).print(as_text(result.findings()), soft_wrap=True)
+    if not quiet:
+        console().print(as_text(result.background()), soft_wrap=True)
 
 
 def print_json(result: dict[str, Any] | bytes) -> None:

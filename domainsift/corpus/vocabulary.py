@@ -82,6 +82,16 @@ def contenders(corpora: Sequence[Texts], rule: TermRule, size: int, workers: Wor
     return Vocabulary(rule, np.array([key_of[term] for term in sorted(key_of)], np.uint64))
 
 
+def spelled_words(vocabulary: Vocabulary, parts: Sequence[Part]) -> dict[int, str]:
+    """By column, the words that these shards hold."""
+    words: dict[int, str] = {}
+    for shard, _ in parts:
+        columns = vocabulary.columns.find(shard.tokens.word_keys)
+        for word in np.flatnonzero(columns >= 0).tolist():
+            words[int(columns[word])] = shard.tokens.word(word)
+    return words
+
+
 def _merged(tallies: list[_Tally]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each term's key, its first position in the tallies, and its total."""
     keys = np.concatenate([tally.keys for tally in tallies])

@@ -1,11 +1,13 @@
 """The result of `evaluate`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from domainsift.display import Block, Readable, Table
 from domainsift.evaluation.protocol import WHOLE_POOL, Arm, Trial
 from domainsift.evaluation.significance import (
     CONFIDENCE,
@@ -41,7 +43,7 @@ class TargetCounts:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Readable):
     outcomes: list[Outcome]
     targets: list[TargetCounts]
     skipped: list[str]
@@ -71,11 +73,54 @@ class Evaluation:
             verdict += f" {untaught:,} target texts have a class that the pool lacks."
         return verdict
 
+    def findings(self) -> list[Block]:
+        several, rows = len(self.targets) > 1, []
+        for outcome in self.outcomes:
+            p_value, (low, high) = outcome.over_random.p_value, outcome.interval
+            against_random = [
+                _gain(outcome.over_random),
+                "<0.001" if p_value < 0.001 else f"{p_value:.3f}",
+                *[f"{outcome.ahead_of_random}/{len(self.targets)}"] * several,
+            ]
+            rows.append(
+                [
+                    outcome.method,
+                    f"{outcome.n:,}" if outcome.n else "",
+                    f"{100 * outcome.accuracy:.1f} ±{50 * (high - low):.1f}",
+                    *("" if outcome.method == "random" else cell for cell in against_random),
+                    _gain(outcome.over_all) if outcome.n else "",
+                ]
+            )
+        headings = ["Method", "n", "Accuracy", "Over random", "p", *["Ahead"] * several, "Over all"]
+        return [Table(headings, rows), f"In percent, with 95% intervals. {self.verdict}"]
+
+    def background(self) -> list[Block]:
+        targets, several = self.targets, len(self.targets) > 1
+        set_aside = sum((Counter(target.set_aside) for target in targets), Counter())
+        reasons = (f"{round(count / len(targets)):,} {why}" for why, count in set_aside.items())
+        lines: list[Block] = [
+            f"Trained {self.settings['estimator']} with {self.settings['seeds']} seeds, for "
+            f"{f'{len(targets)} targets' if several else 'one target'}.",
+            f"Target texts: {sum(target.texts for target in targets):,}, half of them scored. "
+            f"Repeated, empty or unlabelled: {sum(t.texts_set_aside for t in targets):,}.",
+            f"Pool rows{', on average' * several}: "
+            f"{round(sum(target.usable for target in targets) / len(targets)):,}. "
+            f"Set aside: {', '.join(reasons) or 'none'}.",
+        ]
+        if self.skipped:
+            names = ", ".join(self.skipped[:5]) + ", ..." * (len(self.skipped) > 5)
+            lines.append(f"Domains with too few labelled texts to be a target: {names}.")
+        return lines
+
     def __repr__(self) -> str:
         return f"<Evaluation: {self.verdict}>"
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"verdict": self.verdict}
+
+
+def _gain(gain: Estimate) -> str:
+    return f"{100 * gain.mean:+.1f} ±{50 * (gain.high - gain.low):.1f}"
 
 
 def _is_clear(gain: Estimate) -> bool:

@@ -66,6 +66,12 @@ def fit_terms(
     """Counts of the `size` most frequent terms of these corpora together."""
     parts = [part for texts in corpora for part in texts.parts]
     vocabulary = choose_vocabulary(parts, rule, workers, size, min_count)
+    return term_representation(vocabulary, device, workers)
+
+
+def term_representation(
+    vocabulary: Vocabulary, device: torch.device, workers: Workers
+) -> Representation:
     return Representation(partial(term_counts, vocabulary, device), workers)
 
 

@@ -15,7 +15,7 @@ from domainsift.errors import InputError, choose
 from domainsift.kernels import DenseRows, Rows
 from domainsift.models.autoencoder import Autoencoder
 from domainsift.models.embeddings import Embeddings
-from domainsift.models.representations import Representation, fit_terms, term_counts
+from domainsift.models.representations import Representation, fit_terms, term_representation
 from domainsift.models.settings import CommonSettings
 from domainsift.workers import Workers
 
@@ -59,7 +59,7 @@ def _codes(corpora: Sequence[Texts], settings: CommonSettings, workers: Workers)
         )
         if path:
             model.save(path)
-    counts = Representation(partial(term_counts, model.vocabulary, device), workers)
+    counts = term_representation(model.vocabulary, device, workers)
     return counts.then(lambda rows: DenseRows(model.encode(rows)))
 
 

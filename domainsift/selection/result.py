@@ -11,12 +11,15 @@ import numpy as np
 from domainsift.corpus.formats import format_of
 from domainsift.corpus.output import RowLocations, check_output, replacing
 from domainsift.corpus.source import Record
+from domainsift.display import Block, Readable, Table, share_bar
 from domainsift.selection.settings import Settings
-from domainsift.selection.summary import Summary
+from domainsift.selection.summary import Share, Summary
+
+_SHARES_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection:
+class Selection(Readable):
     indices: np.ndarray
     """Positions in the pool as given, in the order picked."""
     scores: np.ndarray
@@ -33,6 +36,40 @@ class Selection:
     def __repr__(self) -> str:
         read, method = self.summary.rows_read, self.settings.method
         return f"<Selection of {len(self):,} of {read:,} rows by {method}>"
+
+    def overview(self) -> list[Block]:
+        summary, several = self.summary, len(self.summary.targets) > 1
+        set_aside = [f"{count:,} {reason}" for reason, count in summary.set_aside.items() if count]
+        lines: list[Block] = [
+            f"Picked {summary.picked:,} of {summary.rows_read:,} rows by {self.settings.method}.",
+            f"Set aside: {', '.join(set_aside) or 'none'}. Usable: {summary.usable:,}.",
+            f"Median words: {summary.median_words_picked:,.0f} in the picks, "
+            f"{summary.median_words_usable:,.0f} in the pool, "
+            + " and ".join(f"{target.median_words:,.0f}" for target in summary.targets)
+            + f" in the target{'s' * several}.",
+        ]
+        for target in summary.targets:
+            name = target.name.replace("Target", "target", 1) if several else "the target"
+            lines.append(
+                f"Distance to {name} ({self.settings.metric}): {target.distance:.4g}, "
+                f"against {target.random_distance:.4g} for a random pick."
+            )
+        return lines
+
+    def findings(self) -> list[Block]:
+        kinds = {"Domain": self.summary.domains, "Label": self.summary.labels}
+        return [*self.overview(), *(self._table(kind, own) for kind, own in kinds.items() if own)]
+
+    def _table(self, kind: str, shares: list[Share]) -> Table:
+        if len(shares) > _SHARES_SHOWN + 1:
+            rest = shares[_SHARES_SHOWN:]
+            sums = sum(share.picked for share in rest), sum(share.usable for share in rest)
+            shares = [*shares[:_SHARES_SHOWN], Share(f"({len(rest):,} more)", *sums)]
+        rows = []
+        for share in shares:
+            parts = share.picked / self.summary.picked, share.usable / self.summary.usable
+            rows.append([share.name or "(none)", f"{share.picked:,}", *map(share_bar, parts)])
+        return Table([kind, "Picked", "Share", "In pool"], rows)
 
     def rows(self) -> Any:
         """The chosen rows in the order picked, in the pool's own type. For files, `records`."""

@@ -1,11 +1,14 @@
-"""The result of `rank`. Errors are shares, from 0 to 1."""
+"""The results of `rank` and `distances`. Errors are shares, from 0 to 1."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from domainsift.display import Block, Readable, Table, Tinted
+
 CONFIDENCE = 0.8
+_MOST_COLUMNS = 25
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Backtest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class Ranking(Readable):
     names: list[str]
     """The sources, best first."""
     errors: np.ndarray
@@ -70,9 +73,15 @@ class Ranking:
             f"({low:.1%} to {high:.1%})."
         )
 
-    @property
-    def basis(self) -> list[str]:
-        """What the figures rest on, in sentences."""
+    def findings(self) -> list[Block]:
+        rows, scale = [], 1.5 * max(self.intervals.max(), 1e-9)
+        for place, (low, high) in enumerate(self.intervals):
+            interval = Tinted(f"{low:.1%} to {high:.1%}", low / scale, high / scale, width=24)
+            figures = f"{self.rows[place]:,}", f"{self.errors[place]:.1%}", interval
+            rows.append([self.names[place], *figures, "yes" * (place < len(self.recommended))])
+        return [Table(["Source", "Rows", "Error", "80% interval", "Train on"], rows), self.advice]
+
+    def background(self) -> list[Block]:
         test = self.backtest
         terms = [f"{weight:+.3g} × {name}" for name, weight in self.weights.items()]
         sets = ", ".join(f"{error:.1%} with {size}" for size, error in test.set_errors.items())
@@ -83,6 +92,7 @@ class Ranking:
             f"The first-ranked source's error was {test.chosen_error:.1%}, a random one's "
             f"{test.random_error:.1%}, and the best in hindsight {test.best_error:.1%}.",
             f"Error by the number of sources trained on: {sets}.",
+            *(f"Note: {note}" for note in self.notes),
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,3 +101,51 @@ class Ranking:
             "intervals": self.intervals.tolist(),
             "signals": {name: values.tolist() for name, values in self.signals.items()},
         }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distances(Readable):
+    names: list[str]
+    values: np.ndarray
+    """`values[source, target]`, in the order of `names`."""
+    rows: list[int]
+    """How many texts each corpus has, less the empty ones."""
+    settings: dict[str, Any]
+
+    def __getitem__(self, pair: tuple[str, str]) -> float:
+        """The distance from a source to a target, by name."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return float(self.values[places[pair[0]], places[pair[1]]])
+
+    def __repr__(self) -> str:
+        return f"<Distances by {self.settings['metric']} between {len(self.names)} corpora>"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"values": self.values.tolist()}
+
+    def findings(self) -> list[Block]:
+        if len(self.names) > _MOST_COLUMNS:
+            return [self._nearest()]
+        rows = [
+            [f"{number} {name}", *(f"{value:.4g}" for value in self.values[number - 1])]
+            for number, name in enumerate(self.names, 1)
+        ]
+        return [Table(["", *map(str, range(1, len(rows) + 1))], rows)]
+
+    def _nearest(self) -> Table:
+        others = np.where(np.eye(len(self.names)), np.inf, self.values)
+        rows = [
+            [
+                f"{target + 1} {self.names[target]}",
+                self.names[source],
+                f"{others[source, target]:.4g}",
+            ]
+            for target, source in enumerate(others.argmin(0))
+        ]
+        return Table(["Target", "Nearest source", "Distance"], rows, text_columns=2)
+
+    def background(self) -> list[Block]:
+        metric = self.settings["metric"]
+        if len(self.names) > _MOST_COLUMNS:
+            return [f"By {metric}. The whole matrix is in the result's values, and in its JSON."]
+        return [f"By {metric}, from each row's corpus to each column's."]
