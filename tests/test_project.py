@@ -33,7 +33,9 @@ def test_imports_point_up_the_layers():
             assert name != "corpus" or not re.search(r"(import|from) torch", source)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/command-line.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/library.md", "docs/command-line.md", "docs/index.md"]
+)
 def test_the_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

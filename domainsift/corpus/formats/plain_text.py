@@ -47,6 +47,8 @@ class PlainText(FileSource):
         for lines, numbers, _ in self._blocks():
             first, last = np.searchsorted(locations, [numbers.start, numbers.stop])
             texts += [lines[number - numbers.start] for number in locations[first:last]]
+            if last == len(locations):
+                break
         return [{self.columns.text_names[0]: text.rstrip("\r\n")} for text in texts]
 
 

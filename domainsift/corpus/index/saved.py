@@ -97,15 +97,15 @@ class SavedPool:
         self._check_shards(workers)
         files = cast(Sequence[FileSource], sources)
         key = tuple((file.path, file.domain, file.columns) for file in files)
-        if key not in self._pools:
+        if (pool := self._pools.get(key)) is None:
             labelled = not sources[0].columns.ignore_labels
             shards = [
                 open_shard(self.folder / SHARDS, entry, source_id, file.domain, labelled)
                 for source_id, file in enumerate(files)
                 for entry in self._entries[file.path].contents.shards
             ]
-            self._pools[key] = Pool(shards, sources, self.encoder)
-        return self._pools[key]
+            self._pools[key] = pool = Pool(shards, sources, self.encoder)
+        return pool
 
     def _check_shards(self, workers: Workers) -> None:
         """Compiled loops trust their input, so each file's checksum is taken once."""
