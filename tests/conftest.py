@@ -19,6 +19,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_itemcollected(item):
+    if "device" in item.fixturenames:
+        item.add_marker("device")
+
+
 @contextmanager
 def thread_count(count):
     before = torch.get_num_threads()
@@ -36,6 +41,9 @@ def device(monkeypatch):
         yield DEVICE
         return
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (7 << 30, 8 << 30))
+    for name in ("memory_reserved", "memory_allocated"):
+        monkeypatch.setattr(torch.cuda, name, lambda device: 0)
     # A mode covers one thread only.
     with thread_count(1), SecondDevice():
         yield DEVICE

@@ -2,7 +2,6 @@ import csv
 from itertools import permutations
 
 import numpy as np
-import ot
 import pytest
 import torch
 from hypothesis import given
@@ -122,6 +121,8 @@ def test_mistakes_are_named(corpora, metric, message):
 
 
 def test_sinkhorn_is_near_the_exact_distance_on_real_counts(data):
+    import ot
+
     files = [data / "mixed13" / f"{name}.jsonl.gz" for name in ("imdb", "yelp", "weather")]
     corpora = [[row["text"] for row in read_rows(file)[:400]] for file in files]
     counts = counted(*corpora, ngram_range=(1, 2), max_features=1000)

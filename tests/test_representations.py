@@ -5,7 +5,6 @@ import zlib
 from collections import Counter
 
 import numpy as np
-import ot
 import pytest
 import torch
 from hypothesis import given
@@ -169,6 +168,8 @@ def test_a_damaged_vector_file_names_its_line(lines, message, tmp_path):
 
 
 def test_distances_between_clouds_of_vectors_match_plain_formulas():
+    import ot
+
     x, y = VECTORS + 50, TARGET_VECTORS + 50
     expected = {
         "cosine": (spatial.distance.cosine(x.mean(0), y.mean(0)), 1e-3),

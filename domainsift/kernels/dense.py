@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from domainsift.kernels.memory import at_once
 from domainsift.kernels.rows import BLOCK_ENTRIES, Rows
 from domainsift.kernels.spool import spooled
 
@@ -79,7 +80,7 @@ class DenseRows(Rows):
         return DenseRows(self.matrix.index_select(1, columns))
 
     def blocks(self, entries: int = BLOCK_ENTRIES, rows: int | None = None) -> Iterator[Rows]:
-        size = min(entries // self.width, rows or len(self))
+        size = min(at_once(entries, self.device) // self.width, rows or len(self))
         return map(DenseRows, self.matrix.split(max(size, 1)))
 
     def sums_of(self, groups: Tensor) -> Rows:

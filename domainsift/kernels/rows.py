@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
+from domainsift.kernels.memory import at_once
 from domainsift.kernels.spool import Spool
 
 BLOCK_ENTRIES = 1 << 18  # a block's float64 temporaries stay in the CPU's cache
@@ -157,15 +158,17 @@ class Rows:
         return Rows(offsets, places.index_select(0, kept), values, len(columns))
 
     def blocks(self, entries: int = BLOCK_ENTRIES, rows: int | None = None) -> Iterator["Rows"]:
-        """Views of consecutive rows, with about so many entries, and at most so many rows."""
+        """Views of consecutive rows: at most so many, with about so many entries on the CPU."""
         rows = rows or max(len(self), 1)
+        entries = entries if len(self.values) <= entries else at_once(entries, self.device)
         if len(self.values) <= entries and len(self) <= rows:
             yield self
             return
         marks = torch.arange(0, len(self.values), entries, device=self.device)
-        cuts = {*torch.searchsorted(self.offsets, marks).tolist(), *range(0, len(self), rows)}
-        for start, end in pairwise(sorted({*cuts, len(self)})):
-            first, last = int(self.offsets[start]), int(self.offsets[end])
+        by_entries = torch.searchsorted(self.offsets, marks).tolist()
+        cuts = sorted({*by_entries, *range(0, len(self), rows), len(self)})
+        places = pairwise(self.offsets[cuts].tolist())
+        for (start, end), (first, last) in zip(pairwise(cuts), places, strict=True):
             offsets = self.offsets[start : end + 1] - first
             yield Rows(offsets, self.columns[first:last], self.values[first:last], self.width)
 

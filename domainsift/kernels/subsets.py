@@ -12,6 +12,7 @@ from torch import Tensor
 
 from domainsift.kernels.dense import DenseRows
 from domainsift.kernels.distances import Cosine, Distance
+from domainsift.kernels.memory import at_once
 from domainsift.kernels.projections import Projection, projections
 from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
@@ -44,6 +45,8 @@ class SubsetSearch:
     def __init__(self, rows: Rows, distance: Distance, size: int) -> None:
         self._rows = rows
         self._distance = distance
+        # On a GPU a wait costs more than many subsets do, so there are fewer and larger batches.
+        self._scale = at_once(1, rows.device)
         self._levels: Sequence[Sketches | Projection]
         if isinstance(rows, DenseRows) and isinstance(distance, Cosine):
             self._levels = projections(rows, distance.target)
@@ -70,19 +73,25 @@ class SubsetSearch:
             bounds[subsets] = math.nan
             return (bounds <= scores.min() * (1 + _MARGIN) + self._levels[0].SLACK).nonzero()[:, 0]
 
-        first = most_promising(torch.arange(len(bounds), device=bounds.device), _FIRST_REFINED)
+        everyone, batch = (
+            torch.arange(len(bounds), device=bounds.device),
+            _FIRST_SCORED * self._scale,
+        )
+        first = most_promising(everyone, _FIRST_REFINED * self._scale)
         refine(first)
-        waiting, batch = score(most_promising(first, _FIRST_SCORED)), _FIRST_SCORED
+        waiting = score(most_promising(first, batch))
         refine(waiting)
         while len(waiting):
             waiting = score(most_promising(waiting, batch))
-            batch = max(1, min(4 * batch, _ROWS_SCORED_AT_ONCE // candidates.shape[1]))
+            batch = max(
+                1, min(4 * batch, self._scale * _ROWS_SCORED_AT_ONCE // candidates.shape[1])
+            )
         winner = int(lowest(scores, 1))
         return winner, float(scores[winner])
 
     def bounds(self, candidates: Tensor, level: int = -1) -> Tensor:
         """Lower bounds, apart from rounding. Level 0 is the coarsest."""
-        blocks = candidates.split(_BOUNDS_AT_ONCE)
+        blocks = candidates.split(_BOUNDS_AT_ONCE * self._scale)
         return torch.cat([self._levels[level].bounds(block) for block in blocks])
 
     def exact(self, candidates: Tensor) -> Tensor:

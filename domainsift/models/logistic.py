@@ -54,8 +54,9 @@ class Logistic:
 
 def balanced(classes: Tensor, weights: Tensor) -> Tensor:
     """Rescale each model's row weights, (rows, models), so that its classes weigh alike."""
-    sizes = weights.new_zeros(int(classes.max()) + 1, weights.shape[1])
-    sizes.index_add_(0, classes, weights)
+    sizes = weights.new_zeros(int(classes.max()) + 1, weights.shape[1], dtype=torch.float64)
+    # A GPU adds in no fixed order, which float64 keeps from showing.
+    sizes = sizes.index_add_(0, classes, weights.double()).to(weights.dtype)
     factors = sizes.sum(0) / (sizes > 0).sum(0).clamp_min(1) / sizes.where(sizes > 0, 1)
     return weights * factors[classes]
 

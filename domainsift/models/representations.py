@@ -14,6 +14,7 @@ from domainsift.corpus.terms import TermRule
 from domainsift.corpus.vocabulary import Vocabulary, choose_vocabulary
 from domainsift.errors import InputError
 from domainsift.kernels import DenseRows, Rows
+from domainsift.kernels.memory import has_room_to_keep
 from domainsift.workers import Workers
 
 T = TypeVar("T")
@@ -36,6 +37,19 @@ class Representation:
 
     def total(self, texts: Texts) -> Tensor:
         return torch.stack(list(self.map(lambda rows: rows.column_sums(), texts))).sum(0)
+
+    def kept_on(self, device: torch.device) -> "Representation":
+        """On a GPU, a shard's vectors are sent once and stay, as long as there is room."""
+        kept: dict[tuple[int, bytes], tuple[Part, Rows]] = {}  # the part keeps its shard's id alive
+
+        def encode(part: Part) -> Rows:
+            key = id(part[0]), part[1].tobytes()
+            rows = kept[key][1] if key in kept else self.encode(part)
+            if key not in kept and has_room_to_keep(device):
+                kept[key] = part, rows
+            return rows
+
+        return self if device.type == "cpu" else replace(self, encode=encode)
 
     def then(self, transform: Callable[[Rows], Rows]) -> "Representation":
         return replace(self, encode=lambda part: transform(self.encode(part)))

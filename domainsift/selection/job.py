@@ -56,7 +56,7 @@ class Job:
         """The chosen representation, fitted on the usable rows and the targets."""
         corpora = [self.usable, *(target.texts for target in self.targets)]
         fit = REPRESENTATIONS[self.settings.representation].fit
-        return fit(corpora, self.settings, self.workers)
+        return fit(corpora, self.settings, self.workers).kept_on(self.device)
 
     def metric(self, target: Target) -> Metric:
         if target not in self._metrics:

@@ -35,9 +35,14 @@ def search_subsets(
     """Pick `count` of `members`, which are rows of the search. Each scores as its subset did."""
     remaining, left = job.tensor(members.astype(np.int32)), len(members)
     picks = Picks(np.empty(count, np.int64), np.empty(count))
-    for done in range(0, count, job.settings.subset_size):
+    starts, rounds = range(0, count, job.settings.subset_size), []
+    for done, own in zip(starts, rng.spawn(len(starts)), strict=True):
         size = min(job.settings.subset_size, count - done)
-        drawn = draw_subsets(rng, left, size, job.settings.subsets if size < left else 1)
+        rounds.append((own, left - done, size, job.settings.subsets if size < left - done else 1))
+    # What is drawn does not depend on the winners, so the workers draw ahead.
+    draws = job.workers.map(lambda arguments: draw_subsets(*arguments), rounds)
+    for done, drawn in zip(starts, draws, strict=True):
+        size = drawn.shape[1]
         candidates = remaining.index_select(0, job.tensor(drawn).flatten()).view(drawn.shape)
         winner, picks.scores[done : done + size] = search.best(candidates)
         picks.rows[done : done + size] = np.sort(candidates[winner].cpu().numpy())

@@ -50,14 +50,18 @@ class Panel:
         """The sources that stand in for the target, each in turn."""
         self.stand_ins = [self._samples[source] for source in self.held_out]
         self.truths = [self._classes_of(texts) for texts in self.stand_ins]
-        self._count = fit_terms(
-            self.sources,
-            comparison.paper_rule,
-            None,
-            comparison.device,
-            comparison.workers,
-            min_count=3 if words.sum() > _WORDS_FOR_PRUNING else 1,
-        ).then(sublinear)
+        self._count = (
+            fit_terms(
+                self.sources,
+                comparison.paper_rule,
+                None,
+                comparison.device,
+                comparison.workers,
+                min_count=3 if words.sum() > _WORDS_FOR_PRUNING else 1,
+            )
+            .then(sublinear)
+            .kept_on(comparison.device)
+        )
         scored = [*self.stand_ins, alike_sample(target, _MOST_TARGET_TEXTS, seed)]
         self._scored = [self._count(texts) for texts in scored]
         self._spans = list(pairwise(np.cumsum([0, *map(len, scored)]).tolist()))
