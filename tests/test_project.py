@@ -34,7 +34,15 @@ def test_imports_point_up_the_layers():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/library.md", "docs/command-line.md", "docs/index.md"]
+    "page",
+    [
+        "README.md",
+        "docs/ranking.md",
+        "docs/representations.md",
+        "docs/library.md",
+        "docs/command-line.md",
+        "docs/index.md",
+    ],
 )
 def test_the_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
