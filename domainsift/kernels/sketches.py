@@ -9,7 +9,6 @@ and the sum of a subset's sketches gives a lower bound on that distance:
 """
 
 import math
-from collections.abc import Iterator
 
 import torch
 from torch import Tensor
@@ -17,7 +16,7 @@ from torch.nn.functional import embedding_bag
 
 from domainsift.kernels.distances import Distance
 from domainsift.kernels.rows import Rows
-from domainsift.kernels.spool import spooled
+from domainsift.kernels.spool import Spool
 
 _TANGENTS_AT = (-1.0, 0.4, 1.6, 2.8)  # standard deviations of ln T
 _TABULATED_COUNTS = 8
@@ -43,12 +42,11 @@ def plan_sketches(rows: Rows, distance: Distance, size: int) -> tuple[Tensor, Te
 class Sketches:
     SLACK = 1e-4  # how far rounding may lift a bound
 
-    def __init__(self, rows: Rows, distance: Distance, head: Tensor, tangents: Tensor) -> None:
-        self._rows = rows
+    def __init__(self, distance: Distance, head: Tensor, sketches: Tensor) -> None:
         self._distance = distance
         self._head = head
         self._head_constants = [constant[head].float() for constant in distance.term_constants]
-        self._sketches = spooled(self._sketch(tangents))
+        self._sketches = sketches
 
     def bounds(self, candidates: Tensor) -> Tensor:
         """For each subset, a number that its distance is not below, apart from rounding."""
@@ -64,42 +62,53 @@ class Sketches:
         # An empty subset, an overflow or an infinite summand leaves no bound.
         return self._distance.finish(*totals).nan_to_num_(nan=0.0, posinf=0.0, neginf=0.0)
 
-    def _tail_table(self, inverse_totals: Tensor, unit: float) -> Tensor:
-        """For each term and count: the count, then its summands' intercepts, then their slopes."""
-        counts = (
-            torch.arange(1, _TABULATED_COUNTS + 1, device=inverse_totals.device).double() * unit
-        )
-        shape = (self._rows.width, _TABULATED_COUNTS, len(inverse_totals))
-        constants = [constant[:, None, None] for constant in self._distance.term_constants]
 
-        def summands(scale: float) -> Tensor:
-            p = (counts[:, None] * inverse_totals * scale).expand(shape).contiguous()
-            return torch.cat(self._distance.summands(p, *constants), 2)
-
-        step = 1e-4
-        below, above = summands(1 - step), summands(1 + step)
-        rises = (above - below) / (2 * step)
-        slopes = rises / inverse_totals.repeat(rises.shape[2] // len(inverse_totals))
-        lines = torch.cat([(above + below) / 2 - rises, slopes], 2)
-        lines[self._head] = 0
-        return torch.cat([counts[:, None].expand(*shape[:2], 1), lines], 2).flatten(0, 1).float()
-
-    def _sketch(self, inverse_totals: Tensor) -> Iterator[Tensor]:
-        rows, head = self._rows, len(self._head)
-        smallest = (b.values.where(b.values > 0, 1).min() for b in rows.blocks() if len(b.values))
-        unit = min(map(float, smallest), default=1.0)
-        table = self._tail_table(inverse_totals, unit)
-        places = torch.full((rows.width,), head, device=rows.device)
-        places[self._head] = torch.arange(head, device=rows.device)
-        for block in rows.blocks():
-            part = table.new_zeros(len(block), head + table.shape[1])
-            cells = block.per_entry(torch.arange(len(block), device=rows.device) * part.shape[1])
-            # The tail's counts land on the column after the head, which is overwritten below.
-            cells += places.index_select(0, block.columns)
+def sketch(rows: Rows, distance: Distance, heads: list[Tensor], tangents: Tensor) -> list[Sketches]:
+    """The sketches for each head, all from one pass over the rows."""
+    unit = min((_least_positive(block.values) for block in rows.blocks()), default=1.0)
+    table = torch.cat([_tail_table(distance, head, tangents, unit) for head in heads], 1)
+    places, spools = [], [Spool() for _ in heads]
+    for head in heads:
+        # The tail's counts land on the column after the head, which is overwritten below.
+        places.append(torch.full((rows.width,), len(head), device=rows.device))
+        places[-1][head] = torch.arange(len(head), device=rows.device)
+    for block in rows.blocks():
+        # A count beyond the table is a multiple of the last entry, which understates again.
+        units = block.values / unit
+        levels = units.clamp(1, _TABULATED_COUNTS).floor_()
+        entries = levels.int().add_(block.columns, alpha=_TABULATED_COUNTS).sub_(1)
+        tails = Rows(block.offsets, entries, units.div_(levels), len(table)) @ table
+        owners = block.per_entry(torch.arange(len(block), device=rows.device))
+        for head, place, tail, spool in zip(
+            heads, places, tails.chunk(len(heads), 1), spools, strict=True
+        ):
+            part = table.new_zeros(len(block), len(head) + tail.shape[1])
+            cells = place.index_select(0, block.columns).add_(owners, alpha=part.shape[1])
             part.view(-1).scatter_add_(0, cells, block.values.float())
-            # A count beyond the table is a multiple of the last entry, which understates again.
-            units = block.values / unit
-            levels = units.clamp(1, _TABULATED_COUNTS).floor_()
-            entries = levels.int().add_(block.columns, alpha=_TABULATED_COUNTS).sub_(1)
-            part[:, head:] = Rows(block.offsets, entries, units.div_(levels), len(table)) @ table
-            yield part
+            part[:, len(head) :] = tail
+            spool.append(part)
+    return [Sketches(distance, h, spool.joined()) for h, spool in zip(heads, spools, strict=True)]
+
+
+def _least_positive(values: Tensor) -> float:
+    least = float(values.min()) if len(values) else 1.0
+    return least or float(values.where(values > 0, 1).min())
+
+
+def _tail_table(distance: Distance, head: Tensor, inverse_totals: Tensor, unit: float) -> Tensor:
+    """For each term and count: the count, then its summands' intercepts, then their slopes."""
+    counts = torch.arange(1, _TABULATED_COUNTS + 1, device=inverse_totals.device).double() * unit
+    shape = (len(distance.target), _TABULATED_COUNTS, len(inverse_totals))
+    constants = [constant[:, None, None] for constant in distance.term_constants]
+
+    def summands(scale: float) -> Tensor:
+        p = (counts[:, None] * inverse_totals * scale).expand(shape).contiguous()
+        return torch.cat(distance.summands(p, *constants), 2)
+
+    step = 1e-4
+    below, above = summands(1 - step), summands(1 + step)
+    rises = (above - below) / (2 * step)
+    slopes = rises / inverse_totals.repeat(rises.shape[2] // len(inverse_totals))
+    lines = torch.cat([(above + below) / 2 - rises, slopes], 2)
+    lines[head] = 0
+    return torch.cat([counts[:, None].expand(*shape[:2], 1), lines], 2).flatten(0, 1).float()

@@ -16,7 +16,7 @@ from domainsift.kernels.memory import at_once
 from domainsift.kernels.projections import Projection, projections
 from domainsift.kernels.ranking import lowest
 from domainsift.kernels.rows import Rows
-from domainsift.kernels.sketches import Sketches, plan_sketches
+from domainsift.kernels.sketches import Sketches, plan_sketches, sketch
 
 _COARSE_TERMS = 23  # with the tail, two cache lines a row
 _FINE_TERMS = 247
@@ -33,7 +33,7 @@ def _sketches(rows: Rows, distance: Distance, size: int) -> list[Sketches]:
     terms, usual_counts, tangents = plan_sketches(rows, distance, size)
     fine = min(_FINE_TERMS, int((usual_counts > _FINE_COUNT).sum()), _FINE_CELLS // len(rows))
     heads = [_COARSE_TERMS, fine] if fine > 3 * _COARSE_TERMS else [max(_COARSE_TERMS, fine)]
-    return [Sketches(rows, distance, terms[:head], tangents) for head in heads]
+    return sketch(rows, distance, [terms[:head] for head in heads], tangents)
 
 
 class SubsetSearch:
