@@ -18,17 +18,9 @@ from torch.nn.functional import cross_entropy, softplus
 from domainsift.errors import InputError, whole_number
 from domainsift.kernels import Rows
 from domainsift.kernels.devices import choose_device
+from domainsift.models.estimator_input import checked_matrix, number_below, row_blocks, with_target
 from domainsift.models.msda import MSDA
-from domainsift.models.training import (
-    Task,
-    checked_matrix,
-    number_below,
-    row_blocks,
-    shuffled_batches,
-    train,
-    uniform,
-    with_target,
-)
+from domainsift.models.training import Task, shuffled_batches, train, uniform
 from domainsift.workers import Progress, unreported
 
 BATCH_ROWS = 64  # of each domain

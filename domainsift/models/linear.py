@@ -1,14 +1,12 @@
 """Linear classifiers."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from domainsift.errors import choose
 from domainsift.kernels import Rows
 
 _MOST_OUTPUTS = 64
@@ -98,14 +96,3 @@ def to_scipy(rows: Rows) -> Any:
     matrix = csr_matrix(tuple(a.cpu().numpy() for a in arrays), (len(rows), rows.width), copy=True)
     matrix.sum_duplicates()
     return matrix
-
-
-def named_classifier(name: str) -> Any:
-    """An unfitted scikit-learn classifier with default settings. `svm` is paper 1's."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.naive_bayes import MultinomialNB
-    from sklearn.svm import LinearSVC
-
-    logistic = partial(LogisticRegression, max_iter=1000)
-    table = {"svm": LinearSVC, "naive-bayes": MultinomialNB, "logistic": logistic}
-    return choose("estimator", name, table)()

@@ -21,7 +21,7 @@ from torch import Tensor
 
 from domainsift.errors import InputError, whole_number
 from domainsift.kernels.devices import choose_device
-from domainsift.models.training import checked_matrix, number_below, row_blocks, with_target
+from domainsift.models.estimator_input import checked_matrix, number_below, row_blocks, with_target
 from domainsift.workers import Progress, unreported
 
 RIDGE = 1e-5
