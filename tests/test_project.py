@@ -37,6 +37,7 @@ def test_imports_point_up_the_layers():
     "page",
     [
         "README.md",
+        "docs/adaptation.md",
         "docs/ranking.md",
         "docs/representations.md",
         "docs/library.md",

@@ -13,7 +13,7 @@ from domainsift.corpus.pool import Texts
 from domainsift.corpus.stop_lists import english_stop_words
 from domainsift.corpus.terms import TermRule
 from domainsift.errors import InputError, choose
-from domainsift.models.linear import named_classifier, to_scipy
+from domainsift.models.linear import to_scipy
 from domainsift.models.representations import TfIdf, fit_terms
 from domainsift.workers import Progress, Workers
 
@@ -94,11 +94,21 @@ class Learner:
 
 
 def _named(name: str, device: str) -> Any:
+    """An unfitted classifier with default settings. `svm` is paper 1's."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.svm import LinearSVC
+
     def dann(with_msda: bool) -> Any:
         return models.DANN(msda=models.MSDA(device=device) if with_msda else None, device=device)
 
-    table = {own: partial(named_classifier, own) for own in ("svm", "naive-bayes", "logistic")}
-    table |= {"dann": partial(dann, False), "msda-dann": partial(dann, True)}
+    table = {
+        "svm": LinearSVC,
+        "naive-bayes": MultinomialNB,
+        "logistic": partial(LogisticRegression, max_iter=1000),
+        "dann": partial(dann, False),
+        "msda-dann": partial(dann, True),
+    }
     return choose("estimator", name, table)()
 
 

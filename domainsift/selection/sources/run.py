@@ -48,7 +48,7 @@ def rank_sources(
     intervals = _intervals(panel, errors, misses)
 
     sets = {size: _try_sets(panel, orders[:-1], size) for size in _set_sizes(len(sources), top)}
-    size = top or min(sets, key=lambda size: (round(sets[size].mean(), 4), -size))
+    size = top or _safest(sets)
     set_error, set_interval = errors[0], intervals[0]
     if size > 1:
         # A set does better than its members do alone, by about as much as it did in the backtest.
@@ -105,6 +105,16 @@ def _set_sizes(sources: int, top: int | None) -> list[int]:
         return sorted({top, sources})
     quarters = [sources >> shift for shift in range(2, 10, 2) if sources >> shift >= _LEAST_SET]
     return sorted({1, *quarters, (sources + 1) // 2, (3 * sources + 2) // 4, sources})
+
+
+def _safest(sets: dict[int, np.ndarray]) -> int:
+    """The size with the lowest error. Leaving sources out must gain more than a standard error."""
+
+    def doubted(size: int) -> float:
+        losses = sets[size] - sets[max(sets)]
+        return round(losses.mean() + losses.std(ddof=1) / len(losses) ** 0.5, 4)
+
+    return min(sorted(sets, reverse=True), key=doubted)
 
 
 def _among_others(size: int, sources: int) -> int:
