@@ -26,17 +26,16 @@ TARGETS = ["camera_photo", "books", "apparel", "music", "software", "baby"]
 
 def with_anonymous_peak(command: Sequence[object]) -> tuple[Timing, float]:
     """Mapped files count as resident, though the system may drop them. So this samples the rest."""
-    peak, done, children = (
-        0,
-        threading.Event(),
-        Path(f"/proc/self/task/{threading.get_native_id()}"),
-    )
+    peak, done, thread = 0, threading.Event(), threading.get_native_id()
+
+    def children_of(task: object) -> list[str]:
+        return Path(f"/proc/{task}/task/{task}/children").read_text().split()
 
     def sample() -> None:
         nonlocal peak
         while not done.wait(0.01):
-            for child in (children / "children").read_text().split():
-                with suppress(OSError):  # it has just ended
+            with suppress(OSError):  # it has just ended
+                for child in (c for launcher in children_of(thread) for c in children_of(launcher)):
                     status = Path("/proc", child, "status").read_text()
                     sizes = re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", status)
                     peak = max(peak, 1024 * sum(map(int, sizes)))

@@ -1,18 +1,25 @@
 """The one timing routine."""
 
-import os
 import platform
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+
+# A child's peak memory starts from its parent's size, so a small process launches it.
+_LAUNCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -60,17 +67,12 @@ def _call(work: Callable[[], object]) -> tuple[float, int]:
 
 
 def _spawn(command: Sequence[object]) -> tuple[float, int]:
-    Path("/proc/self/clear_refs").write_text("5")  # a child's peak starts from its parent's
-    with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read().decode()[-2000:]}")
-    return elapsed, usage.ru_maxrss * 1024
+    launcher = [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)]
+    done = subprocess.run(launcher, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
+    seconds, peak_kb = done.stdout.split()
+    return float(seconds), int(peak_kb) * 1024
 
 
 def machine() -> str:

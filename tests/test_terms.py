@@ -18,7 +18,7 @@ from domainsift.corpus.scripts import fold, fold_and_encode
 from domainsift.corpus.stop_lists import english_stop_words
 from domainsift.corpus.terms import TermRule
 from domainsift.corpus.tokens import EMPTY_KEY, tokenise, word_keys
-from domainsift.corpus.vocabulary import choose_vocabulary
+from domainsift.corpus.vocabulary import choose_vocabulary, spelled_words
 from domainsift.workers import Workers
 from tests.planted import read, reviews
 
@@ -170,3 +170,14 @@ def test_ties_at_the_cut_go_to_the_alphabetically_earlier_term():
 def test_a_minimum_length_spares_unspaced_scripts():
     _, rows = counted(["éa", "好", "abc", "ก"], TermRule(min_word_length=3))
     assert [len(row) for row in rows] == [0, 1, 1, 1]
+
+
+@given(st.integers(1, 300), st.integers(1, 4), st.sampled_from([1.05, 1.3, 2.5]))
+def test_a_vocabulary_is_the_most_frequent_words_however_many_are_rare(size, least, skew):
+    rng = np.random.default_rng(size)
+    texts = [" ".join(f"w{word}" for word in rng.zipf(skew, 60)) for _ in range(80)]
+    parts = [part for own in (texts[:30], texts[30:]) for part in Texts.filled(read(own)).parts]
+    vocabulary = choose_vocabulary(parts, TermRule(), Workers(), size, least)
+    counts = Counter(" ".join(texts).split())
+    frequent = sorted((w for w in counts if counts[w] >= least), key=lambda w: (-counts[w], w))
+    assert set(spelled_words(vocabulary, parts).values()) == set(frequent[:size])

@@ -103,6 +103,7 @@ class Source(ABC):
 class FileSource(Source):
     span: Span | None = None  # what `batches` reads, if not the whole file
     digest: str | None = None  # of the content, where an index has taken it
+    encoding: str | None = None  # once it has been detected
     keeps: object = None  # alive, because the file is deleted with it
 
     def __init__(self, path: Path, columns: Columns, domain: str) -> None:

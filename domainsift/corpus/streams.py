@@ -90,7 +90,8 @@ def text_lines(source: FileSource) -> Generator[tuple[list[str], float], None, N
     """Yield blocks of lines, with their line ends, and the share of the file read."""
     with reading(source, source.span) as (stream, share_read):
         data = stream.read(_ENCODING_SAMPLE)
-        encoding = (source.span and source.span.encoding) or detect_encoding(data)
+        known = (source.span and source.span.encoding) or source.encoding
+        encoding = source.encoding = known or detect_encoding(data)
         decoder = codecs.getincrementaldecoder(encoding)()
         unfinished, number = "", source.first_number
         while data or unfinished or decoder.getstate()[0]:

@@ -1,5 +1,6 @@
 """Choosing a vocabulary: the most frequent terms of some rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,6 +14,8 @@ from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.terms import TermRule, pair_key
 from domainsift.corpus.tokens import Tokens
 from domainsift.workers import Workers
+
+_SATURATED = 255
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def choose_vocabulary(
 ) -> Vocabulary:
     """The `size` most frequent terms, or all. Ties go to the alphabetically earlier term."""
     tallies = list(workers.map(partial(_tally, rule), parts))
-    keys, firsts, totals = _merged(tallies)
+    keys, firsts, totals = _merged(tallies, size, min_count)
     chosen = np.flatnonzero(totals >= min_count)
     if size is not None and len(chosen) > size:
         least = np.partition(totals, -size)[-size]
@@ -92,12 +95,42 @@ def spelled_words(vocabulary: Vocabulary, parts: Sequence[Part]) -> dict[int, st
     return words
 
 
-def _merged(tallies: list[_Tally]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each term's key, its first position in the tallies, and its total."""
+def _merged(
+    tallies: list[_Tally], size: int | None = None, least: int = 1
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each term's key, its first position in the tallies, and its total.
+
+    Most terms are rare. Those that cannot reach `least`, or be among the `size` most frequent, are
+    spared the hash table and left out.
+    """
     keys = np.concatenate([tally.keys for tally in tallies])
-    index = KeyIndex(keys)
-    totals = np.bincount(index.ids, np.concatenate([tally.counts for tally in tallies]))
-    return keys[index.firsts], index.firsts, totals
+    counts = np.concatenate([tally.counts for tally in tallies])
+    bounds, cells_by_sum = _upper_bounds(keys, counts)
+    plenty = int((cells_by_sum[::-1].cumsum() >= 2 * (size or len(keys))).sum()) - 1
+    for floor in (max(plenty, least), least):
+        positions = np.flatnonzero(bounds >= min(floor, _SATURATED))
+        index = KeyIndex(keys[positions])
+        totals = np.bincount(index.ids, counts[positions])
+        if floor == least or np.count_nonzero(totals >= floor) >= (size or math.inf):
+            break
+    firsts = positions[index.firsts]
+    return keys[firsts], firsts, totals
+
+
+@compiled
+def _upper_bounds(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Counts added up by their keys' last bits: for each key, and how many cells have each sum."""
+    sums = np.zeros(2 << int(np.log2(len(keys) + 1)) + 1, np.uint8)
+    mask = uint64(len(sums) - 1)
+    for position, key in enumerate(keys):
+        sums[key & mask] = min(sums[key & mask] + counts[position], _SATURATED)
+    bounds, cells_by_sum = np.empty(len(keys), np.uint8), np.zeros(_SATURATED + 1, np.int64)
+    for position, key in enumerate(keys):
+        bounds[position] = sums[key & mask]
+    for total in sums:
+        if total > 1:
+            cells_by_sum[total] += 1
+    return bounds, cells_by_sum
 
 
 def _spell(positions: np.ndarray, parts: Sequence[Part], tallies: list[_Tally]) -> list[str]:

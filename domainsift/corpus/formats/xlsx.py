@@ -36,6 +36,7 @@ Sheet = tuple[list[str], list[list[Any]]]
 
 class Workbook(FileSource):
     row_word = "row"
+    _fits = False
 
     def batches(self) -> Iterator[Batch]:
         sheets, unread = self._sheets()
@@ -69,7 +70,10 @@ class Workbook(FileSource):
         sheets, unread, first_row = [], [], None
         with reading(self) as (stream, _):
             try:
-                self._check_size(stream := seekable(self, stream))
+                stream = seekable(self, stream)
+                if not self._fits:
+                    self._check_size(stream)
+                    self._fits = True
                 stream.seek(0)
                 book = CalamineWorkbook.from_filelike(stream)
                 for about in book.sheets_metadata:
