@@ -12,17 +12,37 @@ import numpy as np
 import torch
 
 from benchmarks.pools import CACHE, data_folder
-from benchmarks.subset_search import compare
+from benchmarks.subset_search import dense_best
 from benchmarks.timing import machine, measure
 from domainsift.api.arguments import selection_settings
 from domainsift.corpus.columns import Columns
 from domainsift.corpus.inputs import open_sources
 from domainsift.corpus.pool import read_pool
 from domainsift.evaluation.protocol import domain_trials
-from domainsift.kernels import Cosine, DenseRows, nearest_rows
+from domainsift.kernels import Cosine, DenseRows, Rows, SubsetSearch, nearest_rows
 from domainsift.kernels.devices import torch_workers
 from domainsift.selection import run
 from domainsift.selection.job import Target
+from domainsift.selection.subset import draw_subsets
+
+
+def compare(codes: Rows, target: torch.Tensor) -> str:
+    """Both sides get the codes and the subsets of 80 rounds. Our time includes the set-up."""
+    rng = np.random.default_rng(0)
+    rounds = [torch.from_numpy(draw_subsets(rng, len(codes), 20, 20_000)) for _ in range(80)]
+
+    def ours() -> list[int]:
+        search = SubsetSearch(codes, Cosine(target), 20)
+        return [search.best(subsets)[0] for subsets in rounds]
+
+    def plain(batch: int, count: int = 80) -> list[int]:
+        best = partial(dense_best, "cosine", codes.to_dense(), target.float(), batch=batch)
+        return list(map(best, rounds[:count]))
+
+    batch = min((64, 256, 2048), key=lambda size: measure(partial(plain, size, 2), 1).seconds)
+    assert ours() == plain(batch)
+    fast, slow = (measure(work, 1, 0).seconds for work in (ours, partial(plain, batch)))
+    return f"{fast:.2f} s against {slow:.2f} s, {slow / fast:.1f}x"
 
 
 def subsets_of_codes() -> None:
@@ -30,11 +50,11 @@ def subsets_of_codes() -> None:
     settings = selection_settings(n=1600, method="subset", autoencoder=CACHE / "paper1-reviews.npz")
     with torch_workers() as workers:
         pool = read_pool(open_sources(data_folder() / "reviews16", "The pool", Columns()), workers)
-        for trial in domain_trials(pool)[0][3::3]:
+        for trial in domain_trials(pool)[0][2::4]:
             usable, targets = trial.usable.texts, [Target(trial.name, trial.texts)]
             job = run.make_job(usable, targets, None, settings, workers)
-            rows = job.vectors(usable)
-            print(f"{trial.name}: {compare(job, rows, rows.to_dense())}", flush=True)
+            result = compare(job.vectors(usable), job.vectors.total(trial.texts))
+            print(f"{trial.name}: {result}", flush=True)
 
 
 def bare_faiss(vectors: np.ndarray, centroid: np.ndarray, count: int) -> np.ndarray:

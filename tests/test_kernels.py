@@ -140,8 +140,8 @@ def check_search(metric, rows, counts, target, candidates):
     winner, score = search.best(candidates)
     assert winner == np.flatnonzero(expected <= expected.min() + 1e-11)[0]
     assert score == pytest.approx(expected.min(), abs=1e-9)
-    for level in (0, -1):
-        bounds = search.bounds(candidates, level).cpu().numpy()
+    for level in search.bounds(candidates):
+        bounds = level.cpu().numpy()
         assert (bounds <= expected + 1e-5 * (1 + expected)).all()
     return np.mean(bounds <= score)
 

@@ -48,7 +48,7 @@ class Sketches:
         self._head_constants = [constant[head].float() for constant in distance.term_constants]
         self._sketches = sketches
 
-    def bounds(self, candidates: Tensor) -> Tensor:
+    def bounds(self, candidates: Tensor, coarser: Tensor | float = 0) -> Tensor:
         """For each subset, a number that its distance is not below, apart from rounding."""
         sums = embedding_bag(candidates, self._sketches, mode="sum")
         head = len(self._head)

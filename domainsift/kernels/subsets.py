@@ -1,6 +1,6 @@
 """The nearest of many subsets, exactly, while scoring only a few of them.
 
-Every subset gets a coarse lower bound, and those that could still win get a fine one. They are then
+Every subset gets a coarse lower bound, and those that could still win get finer ones. They are then
 scored exactly, in order of bound, until no bound is below the best score.
 """
 
@@ -55,44 +55,48 @@ class SubsetSearch:
 
     def best(self, candidates: Tensor) -> tuple[int, float]:
         """Which row of `candidates` lists the nearest subset, and its distance. Ties go earlier."""
-        bounds = self.bounds(candidates, level=0)
+        coarsest, *finer = self._levels
+        blocks = candidates.split(_BOUNDS_AT_ONCE * self._scale)
+        bounds = torch.cat([coarsest.bounds(block) for block in blocks])
         scores = torch.full_like(bounds, math.inf, dtype=torch.float64)
-        coarse = torch.full_like(bounds, len(self._levels) > 1, dtype=torch.bool)
+        refined = torch.zeros_like(bounds, dtype=torch.bool)
 
-        def refine(subsets: Tensor) -> None:
-            subsets = subsets[coarse[subsets]]
-            if len(subsets):
-                bounds[subsets], coarse[subsets] = self.bounds(candidates[subsets]), False
+        def refine(subsets: Tensor, level: Sketches | Projection) -> None:
+            for block in subsets.split(_BOUNDS_AT_ONCE * self._scale) if len(subsets) else ():
+                bounds[block] = level.bounds(candidates.index_select(0, block), bounds[block])
 
         def most_promising(subsets: Tensor, count: int) -> Tensor:
             return subsets[bounds[subsets].topk(min(count, len(subsets)), largest=False).indices]
 
-        def score(subsets: Tensor) -> Tensor:
-            """Return the subsets that could still win."""
-            scores[subsets] = self.exact(candidates[subsets])
-            bounds[subsets] = math.nan
-            return (bounds <= scores.min() * (1 + _MARGIN) + self._levels[0].SLACK).nonzero()[:, 0]
+        def could_win() -> Tensor:
+            return (bounds <= scores.min() * (1 + _MARGIN) + coarsest.SLACK).nonzero()[:, 0]
 
-        everyone, batch = (
-            torch.arange(len(bounds), device=bounds.device),
-            _FIRST_SCORED * self._scale,
-        )
+        def score(subsets: Tensor) -> None:
+            scores[subsets], bounds[subsets] = self.exact(candidates[subsets]), math.nan
+
+        everyone = torch.arange(len(bounds), device=bounds.device)
         first = most_promising(everyone, _FIRST_REFINED * self._scale)
-        refine(first)
-        waiting = score(most_promising(first, batch))
-        refine(waiting)
-        while len(waiting):
-            waiting = score(most_promising(waiting, batch))
+        refined[first], batch = True, _FIRST_SCORED * self._scale
+        for level in finer:
+            refine(first, level)
+        score(most_promising(first, batch))
+        for level in finer:
+            waiting = could_win()
+            refine(waiting[~refined[waiting]], level)
+        while len(waiting := could_win()):
+            score(most_promising(waiting, batch))
             batch = max(
                 1, min(4 * batch, self._scale * _ROWS_SCORED_AT_ONCE // candidates.shape[1])
             )
         winner = int(lowest(scores, 1))
         return winner, float(scores[winner])
 
-    def bounds(self, candidates: Tensor, level: int = -1) -> Tensor:
-        """Lower bounds, apart from rounding. Level 0 is the coarsest."""
-        blocks = candidates.split(_BOUNDS_AT_ONCE * self._scale)
-        return torch.cat([self._levels[level].bounds(block) for block in blocks])
+    def bounds(self, candidates: Tensor) -> list[Tensor]:
+        """Each level's lower bounds, apart from rounding, from the coarsest on."""
+        bounds = [self._levels[0].bounds(candidates)]
+        for level in self._levels[1:]:
+            bounds.append(level.bounds(candidates, bounds[-1]))
+        return bounds
 
     def exact(self, candidates: Tensor) -> Tensor:
         return self._distance(self._rows.sums_of(candidates))
