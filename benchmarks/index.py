@@ -78,7 +78,7 @@ def main() -> None:
     methods = ["instance", "importance", "domain", "subset", "coverage", "guided"]
     parser.add_argument("methods", nargs="*", default=methods)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000])
-    parser.add_argument("--dsir-seconds", type=float, default=235, help="for a million rows")
+    parser.add_argument("--dsir-seconds", type=float, default=390, help="for a million rows")
     arguments = parser.parse_args()
     print(machine())
     CACHE.mkdir(exist_ok=True)
