@@ -39,6 +39,7 @@ def main() -> None:
         axes.text(40, figure_of(name) + 0.1, name.lower(), color="#6b7280")
     axes.set(xscale="log", xlabel="Seconds to select from a million reviews", ylabel="Accuracy, %")
     axes.set_xticks([3, 10, 30, 100, 300], ["3", "10", "30", "100", "300"])
+    axes.margins(y=0.1)
     axes.spines[["top", "right"]].set_visible(False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart"}):
         figure.savefig(DOCS / "accuracy-and-time.svg", metadata={"Date": None})

@@ -88,4 +88,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["electronics", "books"])
+    main(sys.argv[1:] or ["electronics"])
