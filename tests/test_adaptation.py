@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from domainsift import InputError
-from domainsift.models import DANN, MSDA, dann, training
+from domainsift.models import DANN, MSDA, dann, estimator_input
 from domainsift.models.msda import RIDGE
 from tests.test_autoencoder import process_state
 
@@ -116,7 +116,7 @@ def published_msda(rows, new_rows, layers, noise):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize(("width", "noise"), [(30, 0.5), (30, 0.9), (200, 0.5), (200, 0.1)])
 def test_msda_equals_the_published_algorithm(width, noise, form, monkeypatch):
-    monkeypatch.setattr(training, "_BLOCK_ROWS", 32)
+    monkeypatch.setattr(estimator_input, "_BLOCK_ROWS", 32)
     rows = counts(80, width)
     expected = published_msda(rows[:60], rows, 5, noise)
     model = MSDA(noise=noise)
