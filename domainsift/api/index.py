@@ -12,7 +12,7 @@ from domainsift.corpus.index.saved import SavedPool
 from domainsift.corpus.index.store import writing
 from domainsift.corpus.index.update import Update, named_files
 from domainsift.corpus.inputs import paths_in
-from domainsift.corpus.vectors import given_vectors
+from domainsift.corpus.vectors import given_vectors, names_column
 from domainsift.errors import InputError
 from domainsift.kernels.devices import choose_device, torch_workers
 from domainsift.models.encoder import Encoder
@@ -102,7 +102,7 @@ def _dense(vectors: Any, encoder: Any, device: torch.device) -> Dense | None:
     if vectors is not None and encoder is not None:
         raise InputError("An index holds one set of vectors. Give `vectors` or `encoder`.")
     if vectors is not None:
-        column = vectors if isinstance(vectors, str) and not os.path.isfile(vectors) else None
+        column = vectors if names_column(vectors) else None
         return Dense(VectorOrigin(column=column), given_vectors(vectors, "vectors"))
     if encoder is None:
         return None

@@ -18,7 +18,7 @@ class VectorSupply:
     """It leaves corpora as they are, unless the representation is `encoder` or `vectors`."""
 
     def __init__(self, settings: CommonSettings, arguments: Mapping[str, Any]) -> None:
-        self._settings, self._encodes = settings, settings.representation == "encoder"
+        self._representation = settings.representation
         self._given = {name: arguments.get(name) for name in ("vectors", "target_vectors")}
         if self._given["target_vectors"] is None and _column_in(self._given["vectors"]):
             self._given["target_vectors"] = self._given["vectors"]
@@ -33,9 +33,9 @@ class VectorSupply:
         workers: Workers,
     ) -> tuple[list[Pool], list[Pool]]:
         """The same pools, with vectors. The targets come first, since they are quicker to fail."""
-        if self._settings.representation not in ("encoder", "vectors"):
+        if self._representation not in ("encoder", "vectors"):
             return list(sources.values()), list(targets.values())
-        if self._encodes and self._encoder is None:
+        if self._representation == "encoder" and self._encoder is None:
             name = next(filter(None, (pool.encoder for pool in sources.values())), None)
             if name is None:
                 raise InputError("The `representation` encoder needs `encoder`.")

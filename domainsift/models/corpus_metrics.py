@@ -145,8 +145,7 @@ def distance_matrix(
     both_ways = metric.prepare(comparison)
     pairs = sorted({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]})
     values = np.zeros((len(corpora), len(corpora)))
-    results = workers.map(lambda pair: both_ways(*pair), pairs)
-    for done, ((a, b), (there, back)) in enumerate(zip(pairs, results, strict=True), 1):
+    results = workers.step(name, lambda pair: both_ways(*pair), pairs)
+    for (a, b), (there, back) in zip(pairs, results, strict=True):
         values[a, b], values[b, a] = float(there), float(back)
-        workers.progress(name, done / len(pairs))
     return values

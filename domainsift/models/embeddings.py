@@ -1,13 +1,12 @@
 """Paper 1's weighted mean of word vectors."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from domainsift.corpus.cells import Categories
 from domainsift.corpus.pool import Part, Texts
 from domainsift.corpus.vocabulary import choose_vocabulary
 from domainsift.corpus.word_vectors import read_word_vectors
@@ -32,18 +31,15 @@ class Embeddings:
         vectors = read_word_vectors(Path(str(settings.word_vectors)), self._words, workers.progress)
         self._vectors = torch.from_numpy(vectors).to(self._device)
         self._known = self._vectors.any(1, keepdim=True).float()
-        self._code_of: dict[str, int] = defaultdict(int)  # 0 stands for no domain
-        for name in (name.casefold() for shard, _ in parts for name in shard.domains.names):
-            self._code_of.setdefault(name, len(self._code_of) + 1)
+        self._names = Categories.joined([shard.domains for shard, _ in parts]).names
         domains, sums = zip(*workers.map(self._sum_by_domain, parts), strict=True)
         self._domains, totals = Rows.stacked(sums).sum_by(torch.cat(domains))
         shares = totals.values / totals.per_entry(totals.row_sums(totals.values))
         self._weights = totals.with_values((_SMOOTHING / shares).sqrt().float())
 
     def _domains_of(self, part: Part) -> Tensor:
-        domains, rows = part[0].domains, part[1]
-        codes = np.array([*(self._code_of[name.casefold()] for name in domains.names), 0])
-        return torch.from_numpy(codes[domains.codes[rows]]).to(self._device)
+        shard, rows = part
+        return torch.from_numpy(shard.domains.codes_among(self._names)[rows]).to(self._device)
 
     def _sum_by_domain(self, part: Part) -> tuple[Tensor, Rows]:
         return term_counts(self._words, self._device, part).sum_by(self._domains_of(part))

@@ -79,11 +79,7 @@ class Panel:
         return Examples(count(self.sources[source]), classes), own
 
     def _for_each_source(self, step: str, work: Callable[[int], T]) -> list[T]:
-        workers, results = self.comparison.workers, []
-        for result in workers.map(work, range(len(self.sources))):
-            results.append(result)
-            workers.progress(step, len(results) / len(self.sources))
-        return results
+        return list(self.comparison.workers.step(step, work, range(len(self.sources))))
 
     @cached_property
     def answers(self) -> list[Tensor]:
